@@ -1,0 +1,6 @@
+"""``python -m designer``."""
+
+from designer.cli.main import main
+
+if __name__ == "__main__":
+    main()

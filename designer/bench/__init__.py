@@ -1,0 +1,1 @@
+"""Plates, controls and placement, dosing, and quality checks."""

@@ -1,0 +1,1 @@
+"""Plugin protocols, the hook that announces methods, and the registry."""

@@ -1,0 +1,1 @@
+"""Pools, communities, measurements and count series: typed, validated and free of I/O."""

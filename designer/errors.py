@@ -1,0 +1,47 @@
+"""What users are told when something is wrong, or worth knowing."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class DesignerError(Exception):
+    """A problem that the user can act on; the command line prints it without a traceback."""
+
+
+class InputError(DesignerError, ValueError):
+    """Bad input. The message names the file, the row or well, and the remedy."""
+
+
+class PluginError(DesignerError):
+    """A plugin that is needed is missing or faulty."""
+
+
+class Notice(UserWarning):
+    """Something that was assumed or left out. The command line prints these on stderr."""
+
+
+def notify(message: str) -> None:
+    """Tell the user something without stopping."""
+    warnings.warn(message, Notice, stacklevel=2)
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Join items for a message, cutting a long list short."""
+    names = [str(item) for item in items]
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return, for example, ``1 well`` or ``1,200 wells``."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest known name, or else lists them."""
+    by_folded = {item.casefold(): item for item in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean '{by_folded[nearest[0]]}'?"
+    return f"Choose from {listed(by_folded.values(), 30)}." if by_folded else "There is none to choose from."

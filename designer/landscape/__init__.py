@@ -1,0 +1,1 @@
+"""Fit, predict, evaluate and explain a landscape."""

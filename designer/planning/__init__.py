@@ -1,0 +1,1 @@
+"""Goals, constraints, and choosing the communities to test."""

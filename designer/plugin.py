@@ -1,0 +1,75 @@
+"""Everything that a plugin may import; see docs/writing-a-plugin.md."""
+
+from designer.contracts.landscape import (
+    Basis,
+    HasDraws,
+    HasHeldOut,
+    HasNotes,
+    HasState,
+    HasTerms,
+    Model,
+    ProductBasis,
+    Restorer,
+    Solver,
+    State,
+)
+from designer.contracts.methods import CONTRACT_VERSION, Method, Options, hookimpl
+from designer.contracts.registry import create
+from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
+from designer.data.plates import SHAPES, as_well, plate_wells, well_name, well_position
+from designer.data.settings import Settings
+from designer.data.training import Response, TrainingData
+from designer.errors import InputError, listed, notify
+from designer.files.numbers import is_number, is_reading, parse_numbers
+from designer.files.output import csv_text, xlsx_bytes
+from designer.files.records import read_record
+from designer.files.sheets import Sheet
+from designer.parallel import parallel_map
+from designer.progress import track
+
+__all__ = [
+    "CONTRACT_VERSION",
+    "SHAPES",
+    "Basis",
+    "Bools",
+    "Floats",
+    "HasDraws",
+    "HasHeldOut",
+    "HasNotes",
+    "HasState",
+    "HasTerms",
+    "InputError",
+    "Ints",
+    "Method",
+    "Model",
+    "Options",
+    "ProductBasis",
+    "Response",
+    "Restorer",
+    "Settings",
+    "Sheet",
+    "Solver",
+    "State",
+    "Term",
+    "TrainingData",
+    "as_well",
+    "assign_folds",
+    "create",
+    "csv_text",
+    "distinct",
+    "hookimpl",
+    "is_among",
+    "is_number",
+    "is_reading",
+    "listed",
+    "notify",
+    "numbered_communities",
+    "parallel_map",
+    "parse_numbers",
+    "plate_wells",
+    "read_record",
+    "track",
+    "well_name",
+    "well_position",
+    "xlsx_bytes",
+]

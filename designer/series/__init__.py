@@ -1,0 +1,1 @@
+"""Read counts over time: lagged designs, forecasts and interaction networks."""
