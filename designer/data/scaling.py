@@ -1,0 +1,169 @@
+"""From wells as measured to the responses that are fitted."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from designer.data.arrays import Bools, Floats, Ints
+from designer.data.measurements import Measurements, Texts
+from designer.data.pool import Pool
+from designer.data.settings import Settings
+from designer.data.training import Response
+from designer.errors import InputError, suggest
+
+Scale = Literal["fractions", "as-given", "absolute"]
+_OPTICAL_DENSITY = re.compile(r"od[ _-]?\(?\d*\)?", re.IGNORECASE)
+_NO_GROWTH_SHARE = 0.05
+
+
+class Scaling(Settings):
+    """How abundances are turned into responses."""
+
+    scale: Scale = "fractions"
+    """fractions: shares of a well's inoculated strains; as-given: unchanged; absolute: fractions times `total`."""
+    total: str | None = None
+    """The function, such as od, that makes fractions absolute."""
+    growth: str | None = None
+    """The function that shows growth. Default: a column called od, od600 or the like."""
+    min_growth: float | None = None
+    """A well with less growth has no composition. Default: 5% of the median well's."""
+    min_reads: int = Field(default=100, ge=0)
+    """A well with fewer `reads` has no composition."""
+
+    @model_validator(mode="after")
+    def _total_goes_with_absolute(self) -> Self:
+        if (self.scale == "absolute") != (self.total is not None):
+            raise ValueError("the scale 'absolute' and a total (such as od) go together; give both or neither")
+        return self
+
+
+@dataclass(frozen=True)
+class Wells:
+    """Scaled responses with a row per well, replicates still apart.
+
+    Attributes
+    ----------
+    communities : (n, S) bool
+    responses
+        Abundances first, in pool order, then functions. Either all strains have one, or none.
+    values : (n, R)
+        NaN where nothing usable was measured, and for a strain that was not inoculated.
+    fractions
+        True when abundances are shares of their well.
+    rounds, plates : (n,) text
+        Empty when unknown.
+    reads : (n,)
+        Sequencing depth; NaN when unknown.
+    left_out
+        For each reason, the wells whose abundances were not used.
+    """
+
+    pool: Pool
+    communities: Bools
+    responses: tuple[Response, ...]
+    values: Floats
+    fractions: bool
+    rounds: Texts
+    plates: Texts
+    reads: Floats
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.communities)
+
+    def rows(self, keep: Bools | Ints) -> Self:
+        """Return some of the wells."""
+        per_well = ("communities", "values", "rounds", "plates", "reads")
+        return replace(self, **{name: getattr(self, name)[keep] for name in per_well})
+
+    def index(self, response: str) -> int:
+        """Return a response's column, whatever the letter case."""
+        return find_name(response, [known.name for known in self.responses], "measured response")
+
+
+def find_name(name: str, known: list[str], what: str) -> int:
+    """Return the place of ``name`` among ``known``, whatever the letter case."""
+    folded = [item.casefold() for item in known]
+    if name.strip().casefold() not in folded:
+        raise InputError(f"'{name}' is not a {what}. {suggest(name, known)}")
+    return folded.index(name.strip().casefold())
+
+
+def growth_function(measurements: Measurements, scaling: Scaling) -> str | None:
+    """Name the measured function that shows whether anything grew, if there is one."""
+    for name in measurements.functions:
+        if name.casefold() == scaling.growth.casefold() if scaling.growth else _OPTICAL_DENSITY.fullmatch(name):
+            return name
+    return None
+
+
+def scale_wells(measurements: Measurements, scaling: Scaling) -> Wells:
+    """Scale the abundances, and drop blanks, excluded wells and wells with nothing to learn from."""
+    measured = measurements.rows(measurements.communities.any(axis=1) & ~measurements.excluded)
+    abundances = np.where(measured.communities, measured.abundances, np.nan)
+    left_out: dict[str, list[str]] = {}
+    if scaling.scale != "as-given":
+        abundances, left_out = _compositions(measured, abundances, scaling)
+
+    functions = {name: values for name, values in measured.functions.items() if not np.isnan(values).all()}
+    responses = [Response(name) for name in functions]
+    values = np.column_stack([np.empty((len(measured), 0)), *functions.values()])
+    if not np.isnan(abundances).all():
+        responses = [Response(name, strain) for strain, name in enumerate(measured.pool.strains)] + responses
+        values = np.hstack([abundances, values])
+    wells = Wells(
+        measured.pool,
+        measured.communities,
+        tuple(responses),
+        values,
+        scaling.scale == "fractions",
+        measured.text("round"),
+        measured.text("plate"),
+        measured.reads,
+        left_out,
+    )
+    return wells.rows(np.asarray(~np.isnan(values).all(axis=1)))
+
+
+def _compositions(measured: Measurements, given: Floats, scaling: Scaling) -> tuple[Floats, dict[str, list[str]]]:
+    """Return each complete, grown well's fractions (times its total, if absolute), and the wells left out."""
+    counted = (~np.isnan(given)).sum(axis=1)
+    usable = counted > 0
+    partial = usable & (counted < measured.communities.sum(axis=1))
+    # Monocultures are complete by themselves, and say nothing about how the rest was measured.
+    mixed = usable & (measured.communities.sum(axis=1) > 1)
+    if partial.any() and not (mixed & ~partial).any():
+        raise InputError(
+            f"{measured.origins[partial][0]}: only some of the strains were measured, as in every mixed well, so "
+            "there are no fractions. Keep the values as they are with --scale as-given "
+            '(in campaign.toml: scale = "as-given"), or fill in the other strains, with 0 for none found.'
+        )
+    sums = np.nansum(given, axis=1)
+    faults = {
+        "only some of their strains were measured": partial,
+        "nothing grew": (sums == 0) | _did_not_grow(measured, scaling),
+        f"they have under {scaling.min_reads} reads": measured.reads < scaling.min_reads,
+    }
+    total = np.ones(len(measured))
+    if scaling.total is not None:
+        names = {name.casefold(): name for name in measured.functions}
+        total = np.maximum(measured.function(names.get(scaling.total.casefold(), "")), 0)
+        faults[f"they have no {scaling.total} to make them absolute"] = np.isnan(total)
+    left_out = {}
+    for reason, faulty in faults.items():
+        if (usable & faulty).any():
+            left_out[reason] = measured.origins[usable & faulty].tolist()
+        usable = usable & ~faulty
+    return given * (total / np.where(usable, sums, np.nan))[:, None], left_out
+
+
+def _did_not_grow(measured: Measurements, scaling: Scaling) -> Bools:
+    growth = measured.function(growth_function(measured, scaling) or "")
+    if np.isnan(growth).all():
+        return np.zeros(len(measured), dtype=bool)
+    if scaling.min_growth is not None:
+        return growth < scaling.min_growth
+    return growth < _NO_GROWTH_SHARE * float(np.nanmedian(growth))

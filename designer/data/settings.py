@@ -1,0 +1,48 @@
+"""The base of every validated setting and stored record."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from designer.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    """Immutable, refuses unknown keys, and takes each field's description from its docstring."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], source: object) -> Self:
+        """Validate ``values``; a failure is an `InputError` that names ``source`` and each bad key."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = " ".join(cls._describe(problem) for problem in error.errors()[:5])
+            raise InputError(f"{source}: {problems}") from None
+
+    def changed(self, source: object, **values: Any) -> Self:
+        """Return a validated copy with those of ``values`` that are not None."""
+        given = {key: value for key, value in values.items() if value is not None}
+        return self.parse(self.model_dump(exclude_unset=True) | given, source)
+
+    @classmethod
+    def _describe(cls, problem: Mapping[str, Any]) -> str:
+        key = ".".join(str(part) for part in problem["loc"])
+        if problem["type"] == "extra_forbidden":
+            return f"There is no setting '{key}'. {suggest(str(problem['loc'][-1]), cls._keys(problem['loc'][:-1]))}"
+        message = str(problem["msg"]).removeprefix("Value error, ").rstrip(".")
+        if problem["type"] not in ("missing", "value_error"):
+            message += f", not {problem['input']!r:.60}"
+        ending = "" if message.endswith("?") else "."
+        return f"{key}: {message}{ending}" if key else message + ending
+
+    @classmethod
+    def _keys(cls, path: tuple[str | int, ...]) -> list[str]:
+        if not path:
+            return list(cls.model_fields)
+        inner = getattr(cls.model_fields.get(str(path[0])), "annotation", None)
+        return inner._keys(path[1:]) if isinstance(inner, type) and issubclass(inner, Settings) else []

@@ -1,0 +1,112 @@
+"""Measurement tables: which column is what, and the wells that they hold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from designer import limits
+from designer.data.arrays import Bools, Floats
+from designer.data.measurements import Measurements
+from designer.data.plates import as_well
+from designer.data.pool import METADATA, Pool, check_name
+from designer.errors import InputError, notify, suggest
+from designer.files.columns import Columns, standard_table
+from designer.files.numbers import is_reading
+from designer.files.tables import Table, TableLike
+
+
+@dataclass(frozen=True)
+class Imported:
+    """A table's wells, and how each of its columns was read."""
+
+    measurements: Measurements
+    meanings: dict[str, str]
+
+
+def read_measurements(source: TableLike, columns: Columns | None = None, pool: Pool | None = None) -> Imported:
+    """Read a measurement table. Without ``pool``, the strains are those that the table names."""
+    columns = columns or Columns()
+    table, pool, meanings = standard_table(source, columns, pool)
+    communities = table.communities(pool)
+    measurements = table_measurements(table, pool, communities, columns.metadata)
+    unnamed = ~communities.any(axis=1) & measurements.has_reading
+    unnamed &= np.array([role.casefold() != "blank" for role in measurements.text("role")], dtype=bool)
+    if unnamed.any():
+        notify(f"{table.where(int(unnamed.argmax()))}: rows with no community are taken as blanks, and not fitted.")
+    refuse_repeated_wells(table, measurements)
+    return Imported(measurements, meanings)
+
+
+def table_measurements(table: Table, pool: Pool, communities: Bools, metadata: Sequence[str] = ()) -> Measurements:
+    """Read the values of a table whose rows hold ``communities``."""
+    limits.WELLS.check(len(table), table.source)
+    described = {name.casefold(): name for name in (*metadata, *METADATA)}
+    labels = {described[name.casefold()]: name for name in table.columns if name.casefold() in described}
+    rest = [name for name in table.columns if name.casefold() not in (*described, "community")]
+    strains, functions = [name for name in rest if name in pool], [name for name in rest if name not in pool]
+    _check_functions(table, functions, pool if strains else None)
+
+    depth = [labels.pop("reads")] if "reads" in labels else []
+    values = table.numbers([*strains, *depth, *functions])
+    counts = values[:, : len(strains) + len(depth)]
+    if (counts < 0).any():
+        row, column = np.argwhere(counts < 0)[0]
+        raise InputError(
+            f"{table.where(row, [*strains, *depth][column])}: {counts[row, column]:g} is negative, which an amount "
+            "cannot be. Write 0 for none found, or leave the cell empty if it was not measured."
+        )
+    wells = Measurements.unread(pool, communities, [table.where(row) for row in range(len(table))])
+    wells.abundances[:, [pool.index(name) for name in strains]] = values[:, : len(strains)]
+    reads: Floats = values[:, len(strains)] if depth else wells.reads
+    texts = {key: np.array(table.text(name), dtype=object) for key, name in labels.items()}
+    return replace(
+        wells, reads=reads, functions=dict(zip(functions, values[:, counts.shape[1] :].T, strict=True)), metadata=texts
+    )
+
+
+def _check_functions(table: Table, functions: list[str], pool: Pool | None) -> None:
+    limits.FUNCTIONS.check(len(functions), table.source)
+    lacking = [strain for strain in pool.strains if strain not in table] if pool else []
+    for name in functions:
+        try:
+            check_name(name, "function")
+        except InputError as error:
+            raise InputError(f"{table.source}: {error}") from None
+        filled = [(row, cell) for row, cell in enumerate(table.text(name)) if cell]
+        if filled and not any(is_reading(cell) for _, cell in filled):
+            raise InputError(
+                f"{table.where(filled[0][0], name)}: the column holds text, such as {filled[0][1][:40]!r}. "
+                f"If it describes the wells, keep it with --metadata '{name}'; otherwise write plain numbers."
+            )
+        if (hint := suggest(name, lacking)).startswith("Did"):
+            notify(f"{table.source}: the column '{name}' is no strain of the pool, so it is a function. {hint}")
+
+
+def refuse_repeated_wells(table: Table, measurements: Measurements) -> None:
+    """Refuse a table that gives one well of one plate twice."""
+    if "well" not in table:
+        return
+    wells = [as_well(cell) or cell for cell in measurements.text("well")]
+    others = [values for name, values in measurements.metadata.items() if name not in ("well", "role", "notes")]
+    keys = list(zip(wells, *others, strict=True))
+    for key, uses in Counter(keys).items():
+        if uses > 1 and key[0]:
+            first = keys.index(key)
+            raise InputError(
+                f"{table.where(keys.index(key, first + 1))}: well {key[0]} is also in row {table.row_numbers[first]}. "
+                "Keep one of them, or add a 'plate' column if they are from different plates."
+            )
+
+
+def measurement_rows(measurements: Measurements) -> list[Sequence[object]]:
+    """Return the header and rows of a measurement table, without the columns that are wholly empty."""
+    columns: dict[str, list[object]] = {"community": list(measurements.pool.names(measurements.communities))}
+    if not np.isnan(measurements.abundances).all():
+        columns |= dict(zip(measurements.pool.strains, measurements.abundances.T.tolist(), strict=True))
+    columns |= {name: values.tolist() for name, values in measurements.functions.items()}
+    if not np.isnan(measurements.reads).all():
+        columns["reads"] = measurements.reads.tolist()
+    columns |= {name: values.tolist() for name, values in measurements.metadata.items() if any(values)}
+    return [list(columns), *zip(*columns.values(), strict=True)]

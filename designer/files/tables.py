@@ -1,0 +1,157 @@
+"""The one table reader: a header and rows of text, from a file or a DataFrame."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self, TypeAlias, Union
+
+import numpy as np
+
+from designer.data.arrays import Bools, Floats
+from designer.data.plates import as_well
+from designer.data.pool import FORMULA_STARTS, Pool
+from designer.errors import InputError, listed, suggest
+from designer.files.numbers import parse_numbers
+from designer.files.sheets import PathLike, Sheet, cell_text, read_sheets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableLike: TypeAlias = Union[PathLike, "pd.DataFrame"]
+_HEADER_WITHIN = 200
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Text cells under a header. Columns are found whatever their letter case; an unnamed column's name is ``""``."""
+
+    source: str
+    columns: tuple[str, ...]
+    rows: list[list[str]]
+    row_numbers: list[int]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in map(_key, self.columns)
+
+    def index(self, name: str) -> int:
+        """Return the position of the one column called ``name``."""
+        places = [place for place, column in enumerate(self.columns) if _key(column) == _key(name)]
+        if not places:
+            raise InputError(f"{self.source} has no column '{name}'. {suggest(name, filter(None, self.columns))}")
+        if len(places) > 1:
+            raise InputError(f"{self.source} has {len(places)} columns called '{name}'. Rename or delete all but one.")
+        return places[0]
+
+    def where(self, row: int, column: str | None = None) -> str:
+        """Name a row, or a cell, as the user's spreadsheet numbers it."""
+        return f"{self.source}, row {self.row_numbers[row]}" + (f", column '{column}'" if column else "")
+
+    def select(self, rows: Iterable[int]) -> Self:
+        """Return some rows, which keep their numbers."""
+        kept = list(rows)
+        return replace(self, rows=[self.rows[row] for row in kept], row_numbers=[self.row_numbers[row] for row in kept])
+
+    def text(self, name: str) -> list[str]:
+        """Return a column as text, without the apostrophe that keeps a spreadsheet from running a cell."""
+        place = self.index(name)
+        cells = (row[place] for row in self.rows)
+        return [cell[1:] if cell[:1] == "'" and cell[1:2] in FORMULA_STARTS else cell for cell in cells]
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        """Return (rows, names) numbers, NaN where there is none. Ask for all numeric columns at once."""
+        places = [self.index(name) for name in names]
+        cells = [row[place] for row in self.rows for place in places]
+        values = parse_numbers(cells, lambda cell: self.where(cell // len(names), names[cell % len(names)]))
+        return values.reshape(len(self), len(names))
+
+    def wells(self, name: str = "well") -> list[str]:
+        """Return a column of wells as ``A1``, however they were padded."""
+        wells = []
+        for row, cell in enumerate(self.text(name)):
+            if (well := as_well(cell)) is None:
+                raise InputError(f"{self.where(row)}: '{cell}' is not a well. Write it like A1 or H12.")
+            wells.append(well)
+        return wells
+
+    def communities(self, pool: Pool, name: str = "community") -> Bools:
+        """Return a column of ``A+B+C`` names as a (rows, strains) matrix."""
+        cells = self.text(name)
+        known = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                known[cell] = pool.community(cell)
+            except InputError as error:
+                raise InputError(f"{self.where(cells.index(cell))}: {error}") from None
+        return np.array([known[cell] for cell in cells], dtype=bool).reshape(len(self), len(pool))
+
+
+def read_table(source: TableLike, expect: Collection[str] = ()) -> Table:
+    """Read a CSV, TSV, workbook or DataFrame, skipping titles, empty rows and empty columns.
+
+    The header is the first row to hold one of the ``expect`` names, or else the first that spans the table.
+    """
+    if isinstance(source, str) or hasattr(source, "__fspath__"):
+        return find_table(read_sheets(source), expect)  # type: ignore[arg-type]
+    return _from_frame(source)  # type: ignore[arg-type]
+
+
+def _from_frame(frame: "pd.DataFrame") -> Table:
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index()
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    rows = [[cell_text(cell) for cell in row] for row in cells]
+    return Table("the DataFrame", tuple(map(cell_text, frame.columns)), rows, list(range(len(rows))))
+
+
+def find_table(sheets: Sequence[Sheet], expect: Collection[str] = ()) -> Table:
+    """Pick the table out of a file's sheets."""
+    filled = [sheet for sheet in sheets if any(map(any, sheet.rows))]
+    if not filled:
+        raise InputError(f"{sheets[0].source if sheets else 'The file'} is empty. Check that it is the right file.")
+    wanted = {_key(name) for name in expect}
+    headed = [(sheet, row) for sheet in filled if (row := _named_header(sheet, wanted)) is not None]
+    found = headed or [(sheet, _spanning_header(sheet)) for sheet in filled]
+    if len(found) > 1:
+        names = listed(f"'{sheet.name}'" for sheet, _ in found)
+        raise InputError(
+            f"{filled[0].source} has a table on several sheets ({names}). Save the one you mean by itself."
+        )
+    return table_below(*found[0])
+
+
+def _named_header(sheet: Sheet, wanted: set[str]) -> int | None:
+    """Find the header by name. A line such as ``Plate: 3`` above it can hold one too, so the widest wins."""
+    top = sheet.rows[:_HEADER_WITHIN]
+    named = [place for place, row in enumerate(top) if wanted.intersection(map(_key, row))]
+    return max(named, key=lambda place: sum(map(bool, top[place])), default=None)
+
+
+def _spanning_header(sheet: Sheet) -> int:
+    widths = [sum(map(bool, row)) for row in sheet.rows[:_HEADER_WITHIN]]
+    # A header may leave its corner cell empty.
+    least = max(max(widths) - 1, min(max(widths), 2))
+    return next(place for place, width in enumerate(widths) if width >= least)
+
+
+def table_below(sheet: Sheet, header: int) -> Table:
+    """Return the table whose header is ``sheet.rows[header]``."""
+    names = sheet.rows[header]
+    numbered = [(number, row) for number, row in enumerate(sheet.rows, 1) if number > header + 1 and any(row)]
+    numbered = [(number, row) for number, row in numbered if row != names]
+    for number, row in numbered:
+        if any(row[len(names) :]):
+            raise InputError(
+                f"{sheet.source}, row {number} has more cells than the header in row {header + 1}. "
+                "Name every column, and put quotes around cells that hold the separator, such as decimal commas."
+            )
+    rows = [row + [""] * (len(names) - len(row)) for _, row in numbered]
+    used = [place for place, name in enumerate(names) if name or any(row[place] for row in rows)]
+    if any(len(row) > len(used) for row in rows):
+        rows = [[row[place] for place in used] for row in rows]
+    return Table(sheet.source, tuple(names[place] for place in used), rows, [number for number, _ in numbered])
