@@ -1,0 +1,115 @@
+"""Printing: results on stdout, messages on stderr, plain when piped, and users' text never read as markup."""
+
+import dataclasses
+import json
+import math
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console, RenderableType
+
+from designer.progress import show_progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_UNWRAPPED = 10_000
+
+
+def _console(*, stderr: bool = False) -> Console:
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=_UNWRAPPED if piped else None)
+
+
+def show(result: RenderableType = "", style: str | None = None) -> None:
+    """Print a result."""
+    _console().print(result, style=style)
+
+
+def say(message: str, style: str | None = None) -> None:
+    """Print a message that is not part of the result."""
+    _console(stderr=True).print(message, style=style)
+
+
+def next_step(*words: object, why: str = "") -> None:
+    """End a command with the one that is likely to follow; ``words`` come after ``designer``."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    command = f"Next: designer {join([str(word) for word in words])}" + (f"  # {why}" if why else "")
+    _console(stderr=True).print(command, style="cyan", soft_wrap=True)
+
+
+def number(value: object) -> str:
+    """Format a cell: numbers to three significant digits, and nothing for a missing value."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}"
+    return str(value)
+
+
+def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) -> None:
+    """Print a DataFrame, without its index; ``most`` limits the rows."""
+    from rich import box
+    from rich.table import Table
+
+    from designer.files.output import frame_rows
+
+    table = Table(box=box.SIMPLE_HEAD if sys.stdout.isatty() else None, pad_edge=False, show_edge=False)
+    for name, dtype in frame.dtypes.items():
+        numeric = dtype.kind in "iuf"
+        table.add_column(str(name), justify="right" if numeric else "left", overflow="fold")
+    for row in frame_rows(frame.iloc[:most])[1:]:
+        table.add_row(*map(number, row))
+    if title:
+        show(title, "bold")
+    show(table)
+    if most is not None and len(frame) > most:
+        show(f"... and {len(frame) - most:,} more; --json gives them all.", "dim")
+    show()
+
+
+def plain(value: Any) -> Any:
+    """Turn DataFrames, dataclasses, models and arrays into what JSON holds; NaN becomes null."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value) if field.repr}
+    if hasattr(value, "columns"):
+        return plain(value.to_dict("records"))
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def show_json(result: object) -> None:
+    """Print a result as JSON."""
+    print(json.dumps(plain(result), indent=2))
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the library's progress on a terminal, and nothing when stderr is piped."""
+    with show_progress(_bar if sys.stderr.isatty() else None):
+        yield
+
+
+def _bar(items: Iterable[Any], description: str, total: int | None) -> Iterator[Any]:
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    # Only the outermost loop draws a bar.
+    with Progress(console=_console(stderr=True), transient=True, redirect_stdout=False) as bars, show_progress(None):
+        yield from bars.track(items, total=total, description=escape(description))
