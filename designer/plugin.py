@@ -14,6 +14,7 @@ from designer.contracts.landscape import (
     State,
 )
 from designer.contracts.methods import CONTRACT_VERSION, Method, Options, hookimpl
+from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.plates import SHAPES, as_well, plate_wells, well_name, well_position
@@ -32,7 +33,9 @@ __all__ = [
     "SHAPES",
     "Basis",
     "Bools",
+    "ClaimsSheets",
     "Floats",
+    "Grid",
     "HasDraws",
     "HasHeldOut",
     "HasNotes",
@@ -44,8 +47,10 @@ __all__ = [
     "Model",
     "Options",
     "ProductBasis",
+    "Reader",
     "Response",
     "Restorer",
+    "Rows",
     "Settings",
     "Sheet",
     "Solver",
