@@ -1,0 +1,59 @@
+"""Plates for a multichannel pipette, in which a well is the union of a row mix and a column mix."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from designer.bench.placement import cycled
+from designer.bench.room import Room
+from designer.data.arrays import Bools, is_among
+from designer.data.layout import Layout, Mixes
+from designer.errors import InputError
+
+
+def mix_grid(room: Room) -> tuple[list[str], list[str]]:
+    """Return the rows and columns that get a mix.
+
+    No two cross at a reserved well, and the last columns are kept back until the controls have room.
+    """
+    usable = set(room.settings.usable_wells())
+    rows = sorted({well[0] for well in usable})
+    columns = sorted({well[1:] for well in usable}, key=int)
+    while blocked := [(row, column) for row in rows for column in columns if row + column not in usable]:
+        (row, in_row), (column, in_column) = (Counter(line).most_common(1)[0] for line in zip(*blocked, strict=True))
+        if in_row / len(columns) > in_column / len(rows):
+            rows.remove(row)
+        else:
+            columns.remove(column)
+    # Each control is pipetted singly, so a reference is sure of only one well.
+    while len(usable) - len(rows) * len(columns) < room.blanks + min(room.references, room.reference_wells):
+        columns.pop()
+    if min(len(rows), len(columns)) < 2:
+        raise InputError("Too few whole rows and columns are free for a multichannel design. Reserve fewer wells.")
+    return rows, columns
+
+
+def lay_out_mixes(
+    room: Room, rows: Bools, columns: Bools, references: Bools, tried: Bools | None = None, seed: int = 0
+) -> Layout:
+    """Lay out one plate from a mix for each row and column of `mix_grid`, shuffled, with controls beside them.
+
+    ``tried`` replaces the room's, for a round's later plates. No strain may be in both a row and a column mix.
+    """
+    rng, pool = np.random.default_rng(seed), room.pool
+    tried = room.tried if tried is None else tried
+    letters, numbers = mix_grid(room)
+    mixes = Mixes(
+        rows=dict(zip(letters, pool.names(rng.permutation(rows)), strict=True)),
+        columns=dict(zip(numbers, pool.names(rng.permutation(columns)), strict=True)),
+    )
+    contents = mixes.crossed(pool)
+    beside = [well for well in room.settings.usable_wells() if well not in contents]
+    # An untried reference spends its first well as `new`, unless the mixes make it too.
+    waiting = references[~is_among(references, np.concatenate([tried, np.array(list(contents.values()))]))]
+    filled = np.concatenate([waiting, cycled(references, room.reference_wells)])[: len(beside) - room.blanks]
+    controls = np.zeros((len(beside), len(pool)), dtype=bool)
+    controls[np.linspace(0, len(beside), len(filled), endpoint=False).astype(int)] = filled
+    contents |= dict(zip(beside, controls, strict=True))
+    return replace(Layout.of(pool, room.settings.size, contents, tried, references), mixes=mixes)
