@@ -1,0 +1,159 @@
+"""Tables of read counts as the field saves them: TSV, CSV, workbooks, BIOM, QIIME 2 artifacts and mothur."""
+
+import gzip
+import io
+import os
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from designer import limits
+from designer.data.arrays import Floats
+from designer.errors import InputError, listed, notify, suggest
+from designer.files.biom import is_biom, parse_biom
+from designer.files.numbers import parse_numbers
+from designer.files.sheets import PathLike, Sheet, parse_sheets, read_bytes
+from designer.files.tables import Table, TableLike, find_table, read_table
+
+LINEAGE_COLUMNS = ("taxonomy", "consensus lineage", "consensuslineage", "lineage")
+_MOTHUR = ("label", "group", "numotus")
+
+
+@dataclass(frozen=True)
+class CountTable:
+    """Counts with a row per taxon and a column per sample; NaN where a cell was empty."""
+
+    source: str
+    taxa: tuple[str, ...]
+    samples: tuple[str, ...]
+    counts: Floats
+    lineages: dict[str, str] = field(default_factory=dict)
+
+    def facing(self, samples: Collection[str] = (), taxa: Collection[str] = ()) -> Self:
+        """Return the table turned, if that matches more of the expected names; letter case is ignored."""
+
+        def matches(found: Sequence[str], expected: Collection[str]) -> int:
+            return len({name.casefold() for name in found} & {name.casefold() for name in expected})
+
+        as_is = matches(self.samples, samples) + matches(self.taxa, taxa)
+        turned = matches(self.taxa, samples) + matches(self.samples, taxa)
+        return replace(self, taxa=self.samples, samples=self.taxa, counts=self.counts.T) if turned > as_is else self
+
+    def as_reads(self) -> Self:
+        """Refuse anything but raw reads, and drop a row of totals, which would double every depth."""
+        limits.TAXA.check(len(self.taxa), self.source)
+        self._refuse(np.isnan(self.counts), "is empty. Write 0 where there were no reads, or delete the sample.")
+        self._refuse(self.counts < 0, "is negative. Give raw reads, not transformed ones.")
+        totals = self.counts.sum(axis=0)
+        fractional = self.counts != np.rint(self.counts)
+        sampled = totals[totals > 0]
+        if np.allclose(sampled, 100, atol=2) or (fractional.any() and totals.max() < 102):
+            raise InputError(
+                f"{self.source} holds relative abundances (no sample sums to more than {totals.max():.3g}), not "
+                "reads. A count model needs raw reads, because depth says how much a share or a zero can be "
+                "trusted. Export the table from before it was normalised."
+            )
+        self._refuse(fractional, "is not a whole number of reads. Export the table from before it was normalised.")
+        sums = np.flatnonzero((2 * self.counts == totals).all(axis=1))
+        if len(sums) != 1:
+            return self
+        notify(f"{self.source}: '{self.taxa[sums[0]]}' is the sum of the other taxa, so it is left out.")
+        taxa = self.taxa[: sums[0]] + self.taxa[sums[0] + 1 :]
+        return replace(self, taxa=taxa, counts=np.delete(self.counts, sums, axis=0))
+
+    def _refuse(self, bad: np.ndarray, problem: str) -> None:
+        if bad.any():
+            taxon, sample = np.unravel_index(bad.argmax(), bad.shape)
+            raise InputError(f"{self.source}: the count of '{self.taxa[taxon]}' in '{self.samples[sample]}' {problem}")
+
+
+def read_counts(source: TableLike, label: str | None = None) -> CountTable:
+    """Read a count table in any format, gzipped or not. Names stay text.
+
+    A plain table is taken to have taxa in rows; `CountTable.facing` turns one that does not.
+    ``label`` chooses among the OTU definitions of a mothur file.
+    """
+    if isinstance(source, str | os.PathLike):
+        data = unpack(source)
+        if is_biom(data):
+            found = CountTable(str(source), *parse_biom(data, str(source)))
+        else:
+            found = _from_table(find_table([_cornered(sheet) for sheet in parse_sheets(data, str(source))]), label)
+    else:
+        unnamed_ids = source.index.name is None and source.dtypes.iloc[:1].map(lambda kind: kind.kind in "iuf").all()
+        named = source.rename_axis("id") if unnamed_ids and source.index.dtype.kind != "i" else source
+        found = _from_table(read_table(named), label)
+    if not found.counts.size or not np.any(found.counts > 0):
+        raise InputError(f"{found.source} holds no counts. It needs a column of names, then columns of reads.")
+    for names in (found.taxa, found.samples):
+        if repeated := [name for name, times in Counter(names).items() if times > 1]:
+            raise InputError(
+                f"{found.source} names {listed(map(repr, repeated))} more than once. Merge or rename them."
+            )
+    return found
+
+
+def unpack(path: PathLike) -> bytes:
+    """Read a file, or what it wraps: a gzipped file, or the table in a QIIME 2 artifact."""
+    data = read_bytes(path)
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.UNPACKED_BYTES.most + 1)
+            limits.UNPACKED_BYTES.check(len(data), path)
+        elif os.fspath(path).lower().endswith(".qza"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            tables = (["data", "feature-table.biom"], ["data", "taxonomy.tsv"])
+            members = [name for name in archive.namelist() if name.split("/")[1:] in tables]
+            if len(members) != 1:
+                raise InputError(
+                    f"{path} is not a feature table or a taxonomy. Check its type with 'qiime tools peek'."
+                )
+            data = archive.read(members[0])
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+        raise InputError(f"{path} is damaged or cut short ({error}). Save or copy it again.") from None
+    return data
+
+
+def _cornered(sheet: Sheet) -> Sheet:
+    """Restore the corner cell, which R's write.table leaves out of the header."""
+    header, *rows = [row for row in sheet.rows if any(row)] or [[]]
+    if len(header) > 1 and header[-1] and rows and all(len(row) == len(header) + 1 and row[-1] for row in rows):
+        return replace(sheet, rows=[["", *row] if row is header else row for row in sheet.rows])
+    return sheet
+
+
+def _from_table(table: Table, label: str | None) -> CountTable:
+    folded = [name.casefold() for name in table.columns]
+    mothur = tuple(folded[:3]) == _MOTHUR
+    if mothur:
+        table = _one_label(table, label)
+    names = tuple(row[1 if mothur else 0] for row in table.rows)
+    places = [place for place in range(3 if mothur else 1, len(folded)) if folded[place] not in LINEAGE_COLUMNS]
+    columns = tuple(table.columns[place] for place in places)
+    if "" in names:
+        raise InputError(f"{table.where(names.index(''))} has counts but no name. Name it, or delete the row.")
+    if "" in columns:
+        raise InputError(f"{table.source} has a column with no name. Name it, or delete it.")
+    counts = parse_numbers(
+        [row[place] for row in table.rows for place in places],
+        lambda cell: table.where(cell // len(places), columns[cell % len(places)]),
+    ).reshape(len(names), len(places))
+    if mothur:
+        return CountTable(table.source, columns, names, counts.T)
+    lineage = next((table.text(name) for name in LINEAGE_COLUMNS if name in folded[1:]), [])
+    return CountTable(table.source, names, columns, counts, dict(zip(names, lineage, strict=False)))
+
+
+def _one_label(table: Table, label: str | None) -> Table:
+    labels = table.text("label")
+    known = list(dict.fromkeys(labels))
+    if label is None and len(known) > 1:
+        raise InputError(f"{table.source} holds several OTU definitions: {listed(known)}. Choose one with --label.")
+    if label is not None and label not in known:
+        raise InputError(f"{table.source} has no label '{label}'. {suggest(label, known)}")
+    return table.select(row for row, found in enumerate(labels) if label in (None, found))
