@@ -29,6 +29,7 @@ from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.plates import SHAPES, as_well, plate_wells, well_name, well_position
+from designer.data.series import CountSeries, Visit, count_log_likelihood, estimate_overdispersion, shares
 from designer.data.settings import Settings
 from designer.data.training import Response, TrainingData
 from designer.errors import InputError, listed, notify
@@ -48,6 +49,7 @@ __all__ = [
     "Coefficient",
     "CountFitter",
     "CountModel",
+    "CountSeries",
     "Floats",
     "Forecaster",
     "Grid",
@@ -77,11 +79,14 @@ __all__ = [
     "Term",
     "TermKind",
     "TrainingData",
+    "Visit",
     "as_well",
     "assign_folds",
+    "count_log_likelihood",
     "create",
     "csv_text",
     "distinct",
+    "estimate_overdispersion",
     "hookimpl",
     "is_among",
     "is_number",
@@ -93,6 +98,7 @@ __all__ = [
     "parse_numbers",
     "plate_wells",
     "read_record",
+    "shares",
     "track",
     "well_name",
     "well_position",
