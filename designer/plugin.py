@@ -24,6 +24,7 @@ from designer.contracts.landscape import (
     Solver,
     State,
 )
+from designer.contracts.lift import EachResponse, OneResponse, Predictor, ResponseModels, other_strains
 from designer.contracts.methods import CONTRACT_VERSION, Method, Options, hookimpl
 from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
@@ -50,6 +51,7 @@ __all__ = [
     "CountFitter",
     "CountModel",
     "CountSeries",
+    "EachResponse",
     "Floats",
     "Forecaster",
     "Grid",
@@ -64,12 +66,15 @@ __all__ = [
     "Ints",
     "Method",
     "Model",
+    "OneResponse",
     "Options",
+    "Predictor",
     "ProductBasis",
     "Reader",
     "Regresses",
     "Response",
     "ResponseFit",
+    "ResponseModels",
     "Restorer",
     "Rows",
     "Settings",
@@ -94,6 +99,7 @@ __all__ = [
     "listed",
     "notify",
     "numbered_communities",
+    "other_strains",
     "parallel_map",
     "parse_numbers",
     "plate_wells",
