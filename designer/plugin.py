@@ -30,6 +30,7 @@ from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.plates import SHAPES, as_well, plate_wells, well_name, well_position
+from designer.data.products import numbered_term, product_columns, product_transform
 from designer.data.series import CountSeries, Visit, count_log_likelihood, estimate_overdispersion, shares
 from designer.data.settings import Settings
 from designer.data.training import Response, TrainingData
@@ -99,10 +100,13 @@ __all__ = [
     "listed",
     "notify",
     "numbered_communities",
+    "numbered_term",
     "other_strains",
     "parallel_map",
     "parse_numbers",
     "plate_wells",
+    "product_columns",
+    "product_transform",
     "read_record",
     "shares",
     "track",
