@@ -1,0 +1,119 @@
+"""The lasso's optimality check: finds the terms most correlated with a residual, without building every column."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from math import comb
+from typing import TypeAlias
+
+import numpy as np
+
+from designer.plugin import Basis, Bools, Floats, ProductBasis, Term, numbered_term, product_transform
+
+_Stage: TypeAlias = tuple[Floats, Callable[[int], Term]]
+"""Correlations with a residual, and the term at each of their places."""
+
+QUICK, THOROUGH = 5e6, 3e8
+"""Multiplications for one check. The transform over all terms fits the first to 16 strains, the second to 22."""
+
+_TRANSFORM_COST = 70
+_LISTED_CELLS = 50_000
+_MOST_CELLS = 20_000_000
+
+
+class Search:
+    """Checks a basis's terms on fixed communities, cheapest first, as far as ``effort`` multiplications allow.
+
+    Low orders are held as columns, and that is all for a plain basis. The higher orders of a `ProductBasis` are
+    reached by the fast transform in a small pool, and as products of two lower orders in a large one.
+
+    Attributes
+    ----------
+    order
+        The highest order that is checked.
+    """
+
+    def __init__(
+        self, basis: Basis, strains: Sequence[str], communities: Bools, effort: float, max_order: int | None = None
+    ) -> None:
+        self._basis, self._strains, self._communities = basis, strains, communities
+        self._levels = basis.levels if isinstance(basis, ProductBasis) else None
+        self._halves: dict[int, tuple[Floats, np.ndarray]] = {}
+        size, rows = len(strains), len(communities)
+        self._wanted = min(max_order or size, size)
+        cells = _LISTED_CELLS if self._levels else min(effort / 5, _MOST_CELLS)
+        self._terms, self._listed = self._list(int(cells) // rows)
+        self._columns = self.columns(self._terms)
+        self.order = self._listed
+        self._numbers = None
+        if self._levels and self._wanted == size and 2**size * _TRANSFORM_COST <= effort:
+            self._numbers, self.order = communities @ (1 << np.arange(size)), size
+        while self._levels and self.order < self._wanted and self._affordable(self.order + 1, effort):
+            self.order += 1
+
+    def columns(self, terms: Sequence[Term]) -> Floats:
+        """Return (terms, communities)."""
+        return np.asarray(self._basis.columns(self._strains, self._communities, terms), dtype=float).T
+
+    def above(self, threshold: float, residual: Floats, most: int) -> list[Term]:
+        """Return up to ``most`` terms with ``|column . residual| > threshold``; none only if no checked term has it."""
+        for correlations, term_at in self._stages(threshold, residual):
+            places = ((correlations > threshold) | (correlations < -threshold)).nonzero()[0]
+            if len(places):
+                # Terms that these communities cannot tell apart tie, and only the first, the simplest, is taken.
+                _, first = np.unique(np.abs(correlations[places]).astype(np.float32), return_index=True)
+                return [term_at(place) for place in places[first[-most:]].tolist()]
+        return []
+
+    def is_complete(self, threshold: float, residual: Floats) -> bool:
+        """Say whether the orders that are not checked are proven to stay within ``threshold``."""
+        return self.order == self._wanted or self._ruled_out(self.order + 1, threshold, residual)
+
+    def _stages(self, threshold: float, residual: Floats) -> Iterator[_Stage]:
+        yield self._columns @ residual, self._terms.__getitem__
+        for order in range(self._listed + 1, self.order + 1):
+            if self._ruled_out(order, threshold, residual):
+                return
+            if self._levels and self._numbers is not None:
+                spread = np.bincount(self._numbers, residual, 2 ** len(self._strains))
+                yield product_transform(spread, ((1, 1), self._levels)), numbered_term
+                return
+            yield self._by_halves(order, residual)
+
+    def _ruled_out(self, order: int, threshold: float, residual: Floats) -> bool:
+        """Bound this order and all above it: no entry of an order-k column is larger than max|level|^k."""
+        reach = max(map(abs, self._levels)) if self._levels else np.inf
+        return bool(reach <= 1 and reach**order * np.abs(residual).sum() <= threshold)
+
+    def _list(self, most: int) -> tuple[list[Term], int]:
+        """Return the terms of as many whole orders as fit in ``most``, and the last of those orders."""
+        # Single strains are always held. So are the pairs of a plain basis, memory allowing: nothing else finds them.
+        room = {0: _MOST_CELLS, 1: _MOST_CELLS, 2: 0 if self._levels else _MOST_CELLS // len(self._communities)}
+        terms: list[Term] = []
+        for order in range(self._wanted + 1):
+            free = max(most, room.get(order, 0)) - len(terms)
+            batch = list(islice(self._basis.terms(self._strains, order), max(free, 0) + 1))
+            if len(batch) > max(free, 0):
+                return terms, order - 1
+            terms += batch
+        return terms, self._wanted
+
+    def _affordable(self, order: int, effort: float) -> bool:
+        first, second = (comb(len(self._strains), half) for half in (order // 2, order - order // 2))
+        rows = len(self._communities)
+        return order <= 2 or (first * second * rows <= effort and max(first, rows) * second <= _MOST_CELLS / 4)
+
+    def _by_halves(self, order: int, residual: Floats) -> _Stage:
+        (first, heads), (second, tails) = self._half(order // 2), self._half(order - order // 2)
+        correlations = (first * residual) @ second.T
+        correlations *= heads[:, -1:] < tails[:, 0]
+
+        def term_at(place: int) -> Term:
+            return (*heads[place // len(tails)].tolist(), *tails[place % len(tails)].tolist())
+
+        return correlations.ravel(), term_at
+
+    def _half(self, order: int) -> tuple[Floats, np.ndarray]:
+        if order not in self._halves:
+            terms = list(self._basis.terms(self._strains, order))
+            self._halves[order] = self.columns(terms), np.array(terms)
+        return self._halves[order]
