@@ -144,7 +144,7 @@ def _compositions(measured: Measurements, given: Floats, scaling: Scaling) -> tu
     sums = np.nansum(given, axis=1)
     faults = {
         "only some of their strains were measured": partial,
-        "nothing grew": (sums == 0) | _did_not_grow(measured, scaling),
+        "nothing grew": (sums == 0) | did_not_grow(measured, scaling),
         f"they have under {scaling.min_reads} reads": measured.reads < scaling.min_reads,
     }
     total = np.ones(len(measured))
@@ -160,7 +160,8 @@ def _compositions(measured: Measurements, given: Floats, scaling: Scaling) -> tu
     return given * (total / np.where(usable, sums, np.nan))[:, None], left_out
 
 
-def _did_not_grow(measured: Measurements, scaling: Scaling) -> Bools:
+def did_not_grow(measured: Measurements, scaling: Scaling) -> Bools:
+    """Say which wells are under the growth threshold."""
     growth = measured.function(growth_function(measured, scaling) or "")
     if np.isnan(growth).all():
         return np.zeros(len(measured), dtype=bool)
