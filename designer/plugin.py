@@ -11,6 +11,7 @@ from designer.contracts.counts import (
     ResponseFit,
     TermKind,
 )
+from designer.contracts.exporters import Exporter, HasSources, Source
 from designer.contracts.landscape import (
     Basis,
     HasDraws,
@@ -53,6 +54,7 @@ __all__ = [
     "CountModel",
     "CountSeries",
     "EachResponse",
+    "Exporter",
     "Floats",
     "Forecaster",
     "Grid",
@@ -60,6 +62,7 @@ __all__ = [
     "HasHeldOut",
     "HasInteractions",
     "HasNotes",
+    "HasSources",
     "HasState",
     "HasTerms",
     "History",
@@ -81,6 +84,7 @@ __all__ = [
     "Settings",
     "Sheet",
     "Solver",
+    "Source",
     "State",
     "Term",
     "TermKind",
