@@ -31,6 +31,7 @@ from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.doses import DosedPlate, Premix
+from designer.data.layout import Layout
 from designer.data.plates import SHAPES, as_well, plate_wells, well_name, well_position
 from designer.data.products import numbered_term, product_columns, product_transform
 from designer.data.series import CountSeries, Visit, count_log_likelihood, estimate_overdispersion, shares
@@ -70,6 +71,7 @@ __all__ = [
     "History",
     "InputError",
     "Ints",
+    "Layout",
     "Method",
     "Model",
     "OneResponse",
