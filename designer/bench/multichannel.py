@@ -2,14 +2,16 @@
 
 from collections import Counter
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
 from designer.bench.placement import cycled
 from designer.bench.room import Room
-from designer.data.arrays import Bools, is_among
+from designer.data.arrays import Bools, Floats, is_among
+from designer.data.doses import Dosing, Premix, whole_steps
 from designer.data.layout import Layout, Mixes
-from designer.errors import InputError
+from designer.errors import InputError, notify
 
 
 def mix_grid(room: Room) -> tuple[list[str], list[str]]:
@@ -57,3 +59,43 @@ def lay_out_mixes(
     controls[np.linspace(0, len(beside), len(filled), endpoint=False).astype(int)] = filled
     contents |= dict(zip(beside, controls, strict=True))
     return replace(Layout.of(pool, room.settings.size, contents, tried, references), mixes=mixes)
+
+
+def premixes(
+    layout: Layout, volumes: Floats, dosing: Dosing, well_volume: float
+) -> tuple[tuple[Premix, ...], tuple[Premix, ...]]:
+    """Return the row mixes and column mixes that give ``volumes``; none unless the plate was designed for them.
+
+    The mixes hold the medium too, so a well is finished in two strokes of about half its volume each.
+    """
+    mixes, pool = layout.mixes, layout.pool
+    if mixes is None:
+        return (), ()
+    doses = volumes.max(axis=0)
+    rows, columns = (pool.communities(side.values()) * doses for side in (mixes.rows, mixes.columns))
+    half = whole_steps(np.array(well_volume / 2), dosing.step)
+    from_row = float(np.clip(half, rows.sum(axis=1).max(), well_volume - columns.sum(axis=1).max()))
+    if dosing.equal == "total" or min(from_row, well_volume - from_row) < dosing.min_transfer:
+        notify(
+            "Mixes cannot give these doses, so every well is pipetted singly. Use --equal strain, with denser stocks."
+        )
+        return (), ()
+
+    def premix(name: str, wells: list[str], stocks: Floats, each: float) -> Premix:
+        portions = len(wells) + max(ceil(dosing.dead_volume / each), ceil(len(wells) / 10))
+        strains = {
+            pool.strains[strain]: round(float(stocks[strain]) * portions, 6) for strain in np.flatnonzero(stocks)
+        }
+        medium = round((each - float(stocks.sum())) * portions, 6)
+        return Premix(name, tuple(wells), round(each, 6), strains, medium if medium >= dosing.min_transfer else 0)
+
+    return (
+        tuple(
+            premix(f"Row {letter}", [letter + number for number in mixes.columns], stocks, from_row)
+            for letter, stocks in zip(mixes.rows, rows, strict=True)
+        ),
+        tuple(
+            premix(f"Column {number}", [letter + number for letter in mixes.rows], stocks, well_volume - from_row)
+            for number, stocks in zip(mixes.columns, columns, strict=True)
+        ),
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -13,6 +14,11 @@ from designer.data.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def whole_steps(volumes: Floats, step: float) -> Floats:
+    """Round volumes down to multiples of ``step``, forgiving floating-point error."""
+    return np.asarray(np.round(np.floor(volumes / step + 1e-6) * step, 6))
 
 
 class Dosing(Settings):
@@ -70,8 +76,6 @@ class DosedPlate:
         In the layout's order; 0 where the strain is absent, and otherwise at least ``dosing.min_transfer``.
     medium : (wells,)
         The top-up; 0 where the stocks fill the well.
-    needed
-        How much of each stock to prepare, dead volume included.
     row_mixes, column_mixes
         Another way to the same doses, for a multichannel design.
     assumed
@@ -84,7 +88,6 @@ class DosedPlate:
     stocks: Mapping[str, Stock]
     volumes: Floats = field(repr=False)
     medium: Floats = field(repr=False)
-    needed: Mapping[str, float]
     row_mixes: tuple[Premix, ...] = ()
     column_mixes: tuple[Premix, ...] = ()
     assumed: tuple[str, ...] = ()
@@ -95,14 +98,24 @@ class DosedPlate:
         whose = "each strain at" if self.dosing.equal == "strain" else "equal shares of a total"
         return f"Wells hold {self.dosing.well_volume:g} µL, with {whose} OD {self.dosing.od:g}."
 
+    @cached_property
+    def needed(self) -> dict[str, float]:
+        """How much of each stock to prepare, dead volume included."""
+        mixes = self.row_mixes + self.column_mixes
+        return {
+            strain: self._enough(np.array(volumes), sum(mix.strains.get(strain, 0) for mix in mixes))
+            for strain, volumes in self.by_strain().items()
+        }
+
     @property
     def medium_needed(self) -> float:
         """How much medium to prepare, dead volume included."""
-        mixes = self.row_mixes + self.column_mixes
-        by_mixes = sum(mix.medium for mix in mixes) + self.medium[self.singly].sum()
-        return float(np.ceil(max(self.medium.sum(), by_mixes) + self.dosing.dead_volume))
+        return self._enough(self.medium, sum(mix.medium for mix in self.row_mixes + self.column_mixes))
 
-    @property
+    def _enough(self, by_well: Floats, in_mixes: float) -> float:
+        return float(np.ceil(round(in_mixes + by_well[self.singly].sum() + self.dosing.dead_volume, 6)))
+
+    @cached_property
     def singly(self) -> list[int]:
         """The places in the layout of the wells that no mix fills."""
         mixed = {well for mix in self.row_mixes for well in mix.wells}
