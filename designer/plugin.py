@@ -29,6 +29,7 @@ from designer.contracts.lift import EachResponse, OneResponse, Predictor, Respon
 from designer.contracts.methods import CONTRACT_VERSION, Method, Options, hookimpl
 from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
+from designer.contracts.simulators import HasPool, HasTimeCourses, Names, Outcome, PoolOptions, Simulator, strain_names
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.doses import DosedPlate, Premix
 from designer.data.layout import Layout
@@ -65,17 +66,22 @@ __all__ = [
     "HasHeldOut",
     "HasInteractions",
     "HasNotes",
+    "HasPool",
     "HasSources",
     "HasState",
     "HasTerms",
+    "HasTimeCourses",
     "History",
     "InputError",
     "Ints",
     "Layout",
     "Method",
     "Model",
+    "Names",
     "OneResponse",
     "Options",
+    "Outcome",
+    "PoolOptions",
     "Predictor",
     "Premix",
     "ProductBasis",
@@ -88,6 +94,7 @@ __all__ = [
     "Rows",
     "Settings",
     "Sheet",
+    "Simulator",
     "Solver",
     "Source",
     "State",
@@ -118,6 +125,7 @@ __all__ = [
     "product_transform",
     "read_record",
     "shares",
+    "strain_names",
     "track",
     "well_name",
     "well_position",
