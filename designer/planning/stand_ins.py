@@ -1,0 +1,35 @@
+"""Real data in the place of a simulator."""
+
+import numpy as np
+
+from designer.contracts.simulators import Outcome
+from designer.data.arrays import Bools, Floats, community_keys
+from designer.data.scaling import Wells
+from designer.errors import InputError
+from designer.landscape.replicates import combine
+
+
+class Replay:
+    """Answers with a table's own scaled values, replicates combined, for the ``communities`` that it holds."""
+
+    def __init__(self, wells: Wells) -> None:
+        data = combine(wells)
+        self.strains, self.communities, self._wells = data.strains, data.communities, wells
+        # The last row answers for blanks.
+        self._values = np.vstack([data.values, np.full(len(data.responses), np.nan)])
+        self._rows = {key: row for row, key in enumerate(community_keys(data.communities).tolist())}
+
+    def simulate(self, communities: Bools) -> Outcome:
+        """Look the communities up."""
+        rows = np.array([self._rows.get(key, -1) for key in community_keys(communities).tolist()], dtype=int)
+        if (unknown := (rows < 0) & communities.any(axis=1)).any():
+            name = self._wells.pool.names(communities[unknown])[0]
+            raise InputError(f"The table has no reading of {name}. A replay can only give the communities it holds.")
+        return _outcome(self._wells, communities, self._values[rows])
+
+
+def _outcome(wells: Wells, communities: Bools, values: Floats) -> Outcome:
+    functions = {each.name: values[:, place] for place, each in enumerate(wells.responses) if each.strain is None}
+    if len(functions) == len(wells.responses):
+        return Outcome(np.full(communities.shape, np.nan), functions)
+    return Outcome(np.where(communities, values[:, : communities.shape[1]], 0), functions)
