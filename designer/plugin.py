@@ -38,7 +38,7 @@ from designer.data.products import numbered_term, product_columns, product_trans
 from designer.data.series import CountSeries, Visit, count_log_likelihood, estimate_overdispersion, shares
 from designer.data.settings import Settings
 from designer.data.training import Response, TrainingData
-from designer.errors import InputError, counted, listed, notify
+from designer.errors import InputError, counted, listed, notify, suggest
 from designer.files.numbers import is_number, is_reading, parse_numbers
 from designer.files.output import csv_text, xlsx_bytes
 from designer.files.records import read_record
@@ -127,6 +127,7 @@ __all__ = [
     "read_record",
     "shares",
     "strain_names",
+    "suggest",
     "track",
     "well_name",
     "well_position",
