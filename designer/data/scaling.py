@@ -53,7 +53,7 @@ class Wells:
         NaN where nothing usable was measured, and for a strain that was not inoculated.
     fractions
         True when abundances are shares of their well.
-    rounds, plates : (n,) text
+    rounds, plates, roles : (n,) text
         Empty when unknown.
     reads : (n,)
         Sequencing depth; NaN when unknown.
@@ -68,6 +68,7 @@ class Wells:
     fractions: bool
     rounds: Texts
     plates: Texts
+    roles: Texts
     reads: Floats
     left_out: dict[str, list[str]] = field(default_factory=dict)
 
@@ -76,7 +77,7 @@ class Wells:
 
     def rows(self, keep: Bools | Ints) -> Self:
         """Return some of the wells."""
-        per_well = ("communities", "values", "rounds", "plates", "reads")
+        per_well = ("communities", "values", "rounds", "plates", "roles", "reads")
         return replace(self, **{name: getattr(self, name)[keep] for name in per_well})
 
     def index(self, response: str) -> int:
@@ -122,6 +123,7 @@ def scale_wells(measurements: Measurements, scaling: Scaling) -> Wells:
         scaling.scale == "fractions",
         measured.text("round"),
         measured.text("plate"),
+        measured.text("role"),
         measured.reads,
         left_out,
     )
