@@ -69,10 +69,9 @@ class Micrm:
         rng = np.random.default_rng(0)
         probes = rng.random((_PROBES, len(self.strains))) < np.linspace(0.1, 1, _PROBES)[:, None]
         abundances, resources, state = steady_states(self._dynamics, probes)
-        # In the other order each community starts from another neighbour's state.
-        again, _, state_again = steady_states(self._dynamics, probes[::-1])
-        both = (state >= 0) & (state_again[::-1] >= 0)
-        agree = np.allclose(abundances[state[both]], again[state_again[::-1][both]], rtol=1e-6, atol=1e-6)
+        # Together, communities start from each other's states; alone, each starts from an inoculum.
+        alone = [steady_states(self._dynamics, probe[None])[0] for probe in probes[state >= 0]]
+        agree = all(map(np.allclose, alone, abundances[state[state >= 0]]))
         if agree and all(map(self._dynamics.is_stable, abundances, resources)):
             return True
         notify("This pool has unstable or alternative steady states, so each community is integrated, which is slower.")
