@@ -1,5 +1,164 @@
-"""Commands."""
+"""The commands ``predict``, ``evaluate`` and ``explain``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Option
+
+from designer.cli import options as shared
+from designer.cli.options import comma_list, key_values
+from designer.cli.output import next_step, say, show, show_json, show_table
+from designer.errors import counted, notify
+from designer.parallel import use_workers
+
+if TYPE_CHECKING:
+    from designer.landscape.readable import Readable
 
 app = typer.Typer()
+
+Responses = Annotated[
+    list[str] | None, Option("--response", metavar="NAME", help="A response; repeat for more. Default: all.")
+]
+
+
+@app.command(epilog="Example: designer predict gut --communities ideas.csv --out predicted.csv")
+def predict(
+    source: shared.Source,
+    communities: Annotated[Path, Option(metavar="TABLE", help="A table with a community column.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The table to write: .csv, .tsv or .xlsx.")],
+    response: Responses = None,
+    solver: shared.Solver = None,
+    basis: shared.Basis = None,
+    option: shared.MethodOptions = None,
+    scale: shared.Scale = None,
+    total: shared.Total = None,
+    metadata: shared.Metadata = None,
+    seed: shared.Seed = 0,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    json: shared.Json = False,
+) -> None:
+    """Predict the responses of communities, with 90% bands."""
+    from designer.campaign.study import load
+    from designer.files.output import protect_inputs, write_table
+    from designer.landscape.predict import predict
+
+    protect_inputs(out, source, communities)
+    study = load(
+        source,
+        solver=solver,
+        basis=basis,
+        options=key_values(option),
+        scale=scale,
+        total=total,
+        metadata=metadata,
+        seed=seed,
+    )
+    with use_workers(workers, scheduler):
+        predicted = predict(study.landscape, communities, response)
+    write_table(out, predicted)
+    for note in study.landscape.notes:
+        notify(note)
+    if json:
+        show_json(predicted)
+    say(f"Wrote predictions for {counted(len(predicted), 'community', 'communities')} to {out}.")
+    next_step("evaluate", source, why="how far to trust them")
+
+
+@app.command(epilog="Example: designer evaluate gut --solver ensemble,lasso,forest")
+def evaluate(
+    source: shared.Source,
+    response: Responses = None,
+    folds: Annotated[int, Option(min=2, help="The number of folds of whole communities.")] = 5,
+    curve: Annotated[bool, Option(help="Also fit on fewer communities, to see what more would bring.")] = True,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the held-out predictions to this table.")] = None,
+    solver: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[:BASIS]",
+            help="The solver, or several to compare with the first. Default: the campaign's, or ensemble.",
+            rich_help_panel="Model",
+        ),
+    ] = None,
+    basis: shared.Basis = None,
+    option: shared.MethodOptions = None,
+    scale: shared.Scale = None,
+    total: shared.Total = None,
+    metadata: shared.Metadata = None,
+    seed: shared.Seed = 0,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    json: shared.Json = False,
+) -> None:
+    """Score predictions on communities that the fit has not seen, and compare solvers."""
+    from designer.campaign.study import load
+    from designer.files.output import protect_inputs, write_table
+    from designer.landscape.evaluate import evaluate
+
+    if out:
+        protect_inputs(out, source)
+    study = load(source, basis=basis, scale=scale, total=total, metadata=metadata, seed=seed)
+    with use_workers(workers, scheduler):
+        result = evaluate(
+            study.wells,
+            study.model,
+            solvers=comma_list(solver),
+            options=key_values(option),
+            responses=response,
+            folds=folds,
+            curve=curve,
+            seed=seed,
+        )
+    if out:
+        write_table(out, result.held_out)
+    _show(result, json)
+    next_step("explain", source, why="which strains matter")
+
+
+@app.command(epilog="Example: designer explain gut --response butyrate")
+def explain(
+    source: shared.Source,
+    response: Responses = None,
+    top: Annotated[int, Option(min=1, help="The number of terms for each response.")] = 10,
+    solver: shared.Solver = None,
+    basis: shared.Basis = None,
+    option: shared.MethodOptions = None,
+    scale: shared.Scale = None,
+    total: shared.Total = None,
+    metadata: shared.Metadata = None,
+    seed: shared.Seed = 0,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    json: shared.Json = False,
+) -> None:
+    """Say which strains and interactions move each response, and how surely."""
+    from designer.campaign.study import load
+    from designer.landscape.explain import explain
+
+    study = load(
+        source,
+        solver=solver,
+        basis=basis,
+        options=key_values(option),
+        scale=scale,
+        total=total,
+        metadata=metadata,
+        seed=seed,
+    )
+    with use_workers(workers, scheduler):
+        result = explain(study.landscape, response, top=top)
+    _show(result, json)
+    next_step("best", source, why="the top communities")
+
+
+def _show(result: "Readable", json: bool) -> None:
+    if json:
+        show_json(result)
+        return
+    for title, body in result.sections():
+        if isinstance(body, list):
+            for sentence in body:
+                show(sentence)
+        elif len(body):
+            show_table(body, title)

@@ -1,0 +1,53 @@
+"""Predictions for named communities, as a table."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from designer.data.scaling import Wells
+from designer.errors import InputError, listed, notify
+from designer.files.columns import Columns, standard_table
+from designer.files.tables import TableLike
+from designer.landscape.fit import Landscape
+
+
+def chosen_responses(wells: Wells, names: Sequence[str] | str | None) -> list[int]:
+    """Return the places of the named responses, each once, or of all of them."""
+    if not names:
+        return list(range(len(wells.responses)))
+    return list(dict.fromkeys(map(wells.index, [names] if isinstance(names, str) else names)))
+
+
+def predict(
+    landscape: Landscape, communities: TableLike | Sequence[str], responses: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Predict communities, given as a table or as a list of names such as ``A+B``.
+
+    Returns
+    -------
+    A row for each input row, in order: ``community``, and for each response R the columns ``R``, ``R_low`` and
+    ``R_high``, the 90% band for a new measurement. A strain that is not in the community has NaN, and so has a blank.
+    """
+    pool, places = landscape.wells.pool, chosen_responses(landscape.wells, responses)
+    columns = [landscape.data.responses[place].name + end for place in places for end in ("", "_low", "_high")]
+    if clashing := [name for name in columns if columns.count(name) > 1]:
+        raise InputError(f"'{clashing[0]}' names a response and also the band of another. Rename the response.")
+    if not isinstance(communities, str | os.PathLike | pd.DataFrame):
+        communities = pd.DataFrame({"community": list(communities)})
+    table = standard_table(communities, Columns(), pool)[0]
+    members = table.communities(pool)
+
+    untried = members.any(axis=0) & ~landscape.data.communities.any(axis=0)
+    if untried.any():
+        names = listed(np.array(pool.strains)[untried])
+        notify(f"No measured community holds {names}, so predictions for communities that do are guesses.")
+    values = np.full((len(members), len(places), 3), np.nan)
+    if (inoculated := members.any(axis=1)).any():
+        asked = members[inoculated]
+        for end, part in enumerate((landscape.predict(asked), *landscape.band(asked))):
+            values[inoculated, :, end] = part[:, places]
+    frame = pd.DataFrame(values.reshape(len(members), -1), columns=columns)
+    frame.insert(0, "community", table.text("community"))
+    return frame

@@ -1,0 +1,47 @@
+"""Results that show themselves, in a notebook and as text."""
+
+from abc import ABC, abstractmethod
+from html import escape
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Section: TypeAlias = tuple[str, Union["pd.DataFrame", list[str]]]
+"""A title, over a table or sentences."""
+
+
+class Readable(ABC):
+    """A result made of titled sections. The command line prints the same ones."""
+
+    @abstractmethod
+    def sections(self) -> list[Section]:
+        """Return what a reader should see first; empty sections are not shown."""
+
+    def __repr__(self) -> str:
+        parts = [
+            f"{title}\n"
+            + (
+                "\n".join(body)
+                if isinstance(body, list)
+                else body.to_string(index=False, na_rep="", float_format=_short)
+            )
+            for title, body in self.sections()
+            if len(body)
+        ]
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        html = []
+        for title, body in self.sections():
+            if len(body):
+                html.append(f"<h4>{escape(title)}</h4>")
+                if isinstance(body, list):
+                    html += [f"<p>{escape(sentence)}</p>" for sentence in body]
+                else:
+                    html.append(body.to_html(index=False, na_rep="", float_format=_short))
+        return "\n".join(html)
+
+
+def _short(value: float) -> str:
+    return f"{value:.3g}"
