@@ -87,7 +87,7 @@ def dose_plate(
     asked, pool = dosing or Dosing(), layout.pool
     given = {pool.strains[pool.index(strain)]: stock for strain, stock in (stocks or {}).items()}
     capacity, volume, od, stock_od = _defaults(asked, layout)
-    used = [strain for strain, present in zip(pool.strains, layout.communities.any(axis=0), strict=True) if present]
+    used = [pool.strains[strain] for strain in np.flatnonzero(layout.communities.any(axis=0))]
     unknown = [strain for strain in used if strain not in given]
     if given and unknown and asked.stock_od is None:
         raise InputError(f"Plate {number}: the stocks table has no OD for {listed(unknown)}. Add it, or --stock-od.")

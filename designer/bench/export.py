@@ -19,6 +19,7 @@ from designer.files.sheets import PathLike
 class Exported:
     """The file that was written, and what to load on the robot before running it."""
 
+    plate: int
     path: Path
     sources: list[Source]
 
@@ -35,4 +36,4 @@ def export_plate(plate: DosedPlate, format: str, out: PathLike, options: Mapping
     path = write_file(out, exporter.export(plate))
     for sentence in plate.assumed:
         notify(sentence)
-    return Exported(path, sources)
+    return Exported(plate.number, path, sources)

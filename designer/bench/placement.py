@@ -1,7 +1,5 @@
 """Puts a round's communities in wells: at random, with blanks spread out and replicates apart."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from designer.bench.room import Room
@@ -46,8 +44,10 @@ def lay_out(room: Room, new: Bools, references: Bools, retests: Bools | None = N
     again = np.concatenate([retests[: room.retests], room.repeated])
     # References come first, so that the first plate holds their `new` wells.
     shuffled = rng.permutation(new)
-    shuffled = shuffled[np.argsort(~is_among(shuffled, references), kind="stable")]
-    hands = np.array_split(shuffled, room.plates)
+    first = is_among(shuffled, references)
+    cuts = np.ceil(np.arange(1, room.plates) * len(new) / room.plates).astype(int)
+    cuts = cuts.clip(min(first.sum(), room.new // room.plates))
+    hands = np.split(np.concatenate([shuffled[first], shuffled[~first]]), cuts)
     wells = room.settings.usable_wells()
     layouts, tried = [], room.tried
     for plate, hand in enumerate(hands):
@@ -57,7 +57,7 @@ def lay_out(room: Room, new: Bools, references: Bools, retests: Bools | None = N
         others = retests[room.retests :][plate :: room.plates]
         filling = _filling(hand[~is_among(hand, known)], others, placed if len(placed) else retests, spare)
         contents = _scatter(np.concatenate([placed, filling]), wells, room.settings.size, rng)
-        layouts.append(_label(Layout.of(room.pool, room.settings.size, contents, tried, known), room))
+        layouts.append(Layout.of(room.pool, room.settings.size, contents, tried, known))
         tried = np.concatenate([tried, hand])
     return layouts
 
@@ -74,17 +74,6 @@ def _filling(new: Bools, retests: Bools, placed: Bools, count: int) -> Bools:
     if not len(everything):
         raise InputError("No community is left to put on a plate. Loosen the constraints, or ask for fewer plates.")
     return np.concatenate([first, cycled(everything, count - len(first))])
-
-
-def _label(layout: Layout, room: Room) -> Layout:
-    """Call a reference's wells replicates when they are more than the plate's share."""
-    roles = list(layout.roles)
-    places = np.flatnonzero(layout.having("reference"))
-    groups = distinct(layout.communities[places])[1]
-    turn = np.array([(groups[:place] == group).sum() for place, group in enumerate(groups)], dtype=int)
-    for place in places[np.argsort(turn, kind="stable")][room.reference_wells :]:
-        roles[place] = "replicate"
-    return replace(layout, roles=tuple(roles))
 
 
 def _scatter(communities: Bools, wells: list[str], size: int, rng: np.random.Generator) -> dict[str, Bools]:

@@ -36,7 +36,7 @@ class Mixes(Settings):
         rows, columns = pool.communities(self.rows.values()), pool.communities(self.columns.values())
         if (twice := rows.any(axis=0) & columns.any(axis=0)).any():
             raise InputError(
-                f"{pool.names(twice[None])[0]} is in a row mix and a column mix, which would double its dose where "
+                f"{pool.strains[twice.argmax()]} is in a row mix and a column mix, which would double its dose where "
                 "they cross. Put each strain in row mixes or in column mixes."
             )
         return {
@@ -100,9 +100,9 @@ class Layout:
         communities = np.array([contents[well] for well in wells], dtype=bool).reshape(-1, len(pool))
         seen, kept = set(community_keys(tried).tolist()), set(community_keys(references).tolist())
         roles: list[Role] = []
-        for key, filled in zip(community_keys(communities).tolist(), communities.any(axis=1), strict=True):
+        for key, members in zip(community_keys(communities).tolist(), communities, strict=True):
             again: Role = "reference" if key in kept else "replicate"
-            roles.append("blank" if not filled else again if key in seen else "new")
+            roles.append("blank" if not members.any() else again if key in seen else "new")
             seen.add(key)
         return cls(pool, size, tuple(wells), tuple(roles), communities)
 

@@ -1,5 +1,6 @@
 """layout.csv, plate maps that users draw themselves, and tables of stocks."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,15 +11,15 @@ import numpy as np
 from designer.data.arrays import Bools
 from designer.data.doses import Stock
 from designer.data.layout import ROLES, Layout, Mixes, Role
-from designer.data.plates import SHAPES
+from designer.data.plates import SHAPES, well_position
 from designer.data.pool import Pool
 from designer.errors import InputError, listed, notify, suggest
 from designer.files.numbers import is_number
 from designer.files.output import csv_text
-from designer.files.sheets import PathLike, Sheet, read_sheets
+from designer.files.sheets import Sheet, read_sheets
 from designer.files.tables import Table, TableLike, find_table, read_table
 
-_BLANK, _UNUSED = {"blank", "medium", "media"}, {"", "na", "n/a", "-", "empty", "unused"}
+_BLANK, _UNUSED = {"blank", "(blank)", "medium", "media"}, {"", "na", "n/a", "-", "empty", "unused"}
 _OD_COLUMN = re.compile(r"(stock[ _]?)?od[ _]?(\(?\d{3} ?(nm)?\)?)?", re.IGNORECASE)
 _VOLUME_COLUMN = re.compile(r"vol(ume)?[ _]?[(\[]?([uµμ]l)?[)\]]?", re.IGNORECASE)
 
@@ -32,6 +33,8 @@ def layout_text(layout: Layout) -> str:
 def read_layout(source: TableLike, pool: Pool, size: int, mixes: Mixes | None = None) -> Layout:
     """Read layout.csv, as it was written or as a spreadsheet saved it again."""
     table = read_table(source, ["well"])
+    in_order = sorted(zip(map(well_position, table.wells()), range(len(table)), strict=True))
+    table = table.select(row for _, row in in_order)
     roles = tuple(_role(table, row, cell) for row, cell in enumerate(table.text("role")))
     wells, communities = tuple(table.wells()), table.communities(pool)
     others = [name for name in table.columns if name.casefold() not in ("well", "role", "community", "")]
@@ -61,10 +64,7 @@ def read_plate_map(source: TableLike, pool: Pool, size: int, tried: Bools, refer
     A cell holds a community, or ``blank``, or nothing for an unused well. Roles follow from ``tried`` and
     ``references``. A whole grid sets the plate's size; otherwise it is ``size``.
     """
-    if isinstance(source, str) or hasattr(source, "__fspath__"):
-        table, size = _map_in_file(source, size)  # type: ignore[arg-type]
-    else:
-        table = read_table(source)
+    table, size = _map_table(_sheets(source), size)
     roles = table.text("role") if "role" in table else [""] * len(table)
     contents: dict[str, Bools] = {}
     for row, (well, cell, role) in enumerate(zip(table.wells(), table.text("community"), roles, strict=True)):
@@ -83,9 +83,17 @@ def read_plate_map(source: TableLike, pool: Pool, size: int, tried: Bools, refer
         raise InputError(f"{table.source}: {error}") from None
 
 
-def _map_in_file(path: PathLike, size: int) -> tuple[Table, int]:
+def _sheets(source: TableLike) -> list[Sheet]:
+    """A DataFrame's index may hold the row letters, so it is read as its first column."""
+    if isinstance(source, str | os.PathLike):
+        return read_sheets(source)
+    table = read_table(source.rename_axis(source.index.name or "row"))
+    return [Sheet(table.source, "", [list(table.columns), *table.rows])]
+
+
+def _map_table(sheets: list[Sheet], size: int) -> tuple[Table, int]:
     """Return a file's grid as a table of wells, with the plate's size, or else the table that it holds."""
-    sheets = read_sheets(path)
+    path = sheets[0].source
     grids = [grid for sheet in sheets for grid in _grids(sheet)]
     if not grids:
         table = find_table(sheets, ["well"])
