@@ -11,7 +11,7 @@ from designer.data.arrays import Bools, Floats
 from designer.data.measurements import Measurements
 from designer.data.plates import as_well
 from designer.data.pool import METADATA, Pool, check_name
-from designer.errors import InputError, notify, suggest
+from designer.errors import InputError, listed, notify, suggest
 from designer.files.columns import Columns, standard_table
 from designer.files.numbers import is_reading
 from designer.files.tables import Table, TableLike
@@ -29,9 +29,11 @@ def read_measurements(source: TableLike, columns: Columns | None = None, pool: P
     """Read a measurement table. Without ``pool``, the strains are those that the table names."""
     columns = columns or Columns()
     table, pool, meanings = standard_table(source, columns, pool)
-    communities = table.communities(pool)
-    measurements = table_measurements(table, pool, communities, columns.metadata)
-    unnamed = ~communities.any(axis=1) & measurements.has_reading
+    measurements = table_measurements(table, pool, table.communities(pool), columns.metadata)
+    meanings |= dict.fromkeys(measurements.functions, "function")
+    meanings = {name: "metadata" for name in table.columns if name not in (*pool.strains, "community")} | meanings
+    meanings = {name: meaning for name, meaning in meanings.items() if name != "excluded" or not columns.flag}
+    unnamed = ~measurements.communities.any(axis=1) & measurements.has_reading
     unnamed &= np.array([role.casefold() != "blank" for role in measurements.text("role")], dtype=bool)
     if unnamed.any():
         notify(f"{table.where(int(unnamed.argmax()))}: rows with no community are taken as blanks, and not fitted.")
@@ -42,7 +44,7 @@ def read_measurements(source: TableLike, columns: Columns | None = None, pool: P
 def table_measurements(table: Table, pool: Pool, communities: Bools, metadata: Sequence[str] = ()) -> Measurements:
     """Read the values of a table whose rows hold ``communities``."""
     limits.WELLS.check(len(table), table.source)
-    described = {name.casefold(): name for name in (*metadata, *METADATA)}
+    described = {name.casefold(): name for name in (*_text_columns(table, pool, metadata), *metadata, *METADATA)}
     labels = {described[name.casefold()]: name for name in table.columns if name.casefold() in described}
     rest = [name for name in table.columns if name.casefold() not in (*described, "community")]
     strains, functions = [name for name in rest if name in pool], [name for name in rest if name not in pool]
@@ -64,6 +66,24 @@ def table_measurements(table: Table, pool: Pool, communities: Bools, metadata: S
     return replace(
         wells, reads=reads, functions=dict(zip(functions, values[:, counts.shape[1] :].T, strict=True)), metadata=texts
     )
+
+
+def _text_columns(table: Table, pool: Pool, metadata: Sequence[str]) -> list[str]:
+    """List the columns that only hold words. Cells such as ``12 mM`` are measurements gone wrong, not words."""
+    known = {name.casefold() for name in (*METADATA, *metadata, "community")}
+    names = []
+    for name in table.columns:
+        if name.casefold() not in known and name not in pool:
+            cells = [cell for cell in dict.fromkeys(table.text(name)) if cell]
+            if any(map(_is_word, cells)) and all(_is_word(cell) or cell.upper() == "NA" for cell in cells):
+                names.append(name)
+    if names:
+        notify(f"{table.source}: columns of text are kept as metadata, and not fitted: {listed(map(repr, names))}.")
+    return names
+
+
+def _is_word(cell: str) -> bool:
+    return cell[0].isalpha() and not is_reading(cell)
 
 
 def _check_functions(table: Table, functions: list[str], pool: Pool | None) -> None:

@@ -1,5 +1,6 @@
 """The one table reader: a header and rows of text, from a file or a DataFrame."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self, TypeAlias, Union
@@ -57,6 +58,21 @@ class Table:
         kept = list(rows)
         return replace(self, rows=[self.rows[row] for row in kept], row_numbers=[self.row_numbers[row] for row in kept])
 
+    def without(self, *names: str) -> Self:
+        """Return the table without the columns so named, if it has any."""
+        unwanted = set(map(_key, names))
+        kept = [place for place, name in enumerate(self.columns) if _key(name) not in unwanted]
+        if len(kept) == len(self.columns):
+            return self
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return replace(self, columns=tuple(self.columns[place] for place in kept), rows=rows)
+
+    def having(self, name: str, cells: Sequence[str]) -> Self:
+        """Return the table with ``cells`` as its first column, in place of any other of that name."""
+        rest = self.without(name)
+        rows = [[cell, *row] for cell, row in zip(cells, rest.rows, strict=True)]
+        return replace(self, columns=(name, *rest.columns), rows=rows)
+
     def text(self, name: str) -> list[str]:
         """Return a column as text, without the apostrophe that keeps a spreadsheet from running a cell."""
         place = self.index(name)
@@ -96,9 +112,17 @@ def read_table(source: TableLike, expect: Collection[str] = ()) -> Table:
 
     The header is the first row to hold one of the ``expect`` names, or else the first that spans the table.
     """
-    if isinstance(source, str) or hasattr(source, "__fspath__"):
-        return find_table(read_sheets(source), expect)  # type: ignore[arg-type]
-    return _from_frame(source)  # type: ignore[arg-type]
+    return find_table(read_sheets(source), expect) if isinstance(source, str | os.PathLike) else _from_frame(source)
+
+
+def as_sheets(source: TableLike) -> list[Sheet]:
+    """Read a file's sheets, or a DataFrame as the sheet that it would be saved as."""
+    if isinstance(source, str | os.PathLike):
+        return read_sheets(source)
+    # Row letters or names in the index are part of the table; row numbers are not.
+    labelled = source.index.name is None and source.index.nlevels == 1 and source.index.dtype.kind == "O"
+    table = _from_frame(source.rename_axis("") if labelled else source)
+    return [Sheet(table.source, "", [list(table.columns), *table.rows])]
 
 
 def _from_frame(frame: "pd.DataFrame") -> Table:
@@ -114,8 +138,7 @@ def find_table(sheets: Sequence[Sheet], expect: Collection[str] = ()) -> Table:
     filled = [sheet for sheet in sheets if any(map(any, sheet.rows))]
     if not filled:
         raise InputError(f"{sheets[0].source if sheets else 'The file'} is empty. Check that it is the right file.")
-    wanted = {_key(name) for name in expect}
-    headed = [(sheet, row) for sheet in filled if (row := _named_header(sheet, wanted)) is not None]
+    headed = [(sheet, row) for sheet in filled if (row := named_header(sheet, expect)) is not None]
     found = headed or [(sheet, _spanning_header(sheet)) for sheet in filled]
     if len(found) > 1:
         names = listed(f"'{sheet.name}'" for sheet, _ in found)
@@ -125,9 +148,9 @@ def find_table(sheets: Sequence[Sheet], expect: Collection[str] = ()) -> Table:
     return table_below(*found[0])
 
 
-def _named_header(sheet: Sheet, wanted: set[str]) -> int | None:
+def named_header(sheet: Sheet, expect: Collection[str]) -> int | None:
     """Find the header by name. A line such as ``Plate: 3`` above it can hold one too, so the widest wins."""
-    top = sheet.rows[:_HEADER_WITHIN]
+    top, wanted = sheet.rows[:_HEADER_WITHIN], set(map(_key, expect))
     named = [place for place, row in enumerate(top) if wanted.intersection(map(_key, row))]
     return max(named, key=lambda place: sum(map(bool, top[place])), default=None)
 

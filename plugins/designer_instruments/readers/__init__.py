@@ -13,13 +13,13 @@ METHODS = [
         "reader",
         "well-columns",
         "Tables with a column per well and a row per read: kinetic runs from Gen5, Tecan and BMG.",
-        f"{__name__}.lists:WellColumnsReader",
+        f"{__name__}.well_columns:WellColumnsReader",
     ),
     Method(
         "reader",
         "well-list",
         "Tables with a row per well, read once or over time: Tecan Magellan, i-control and Spark, BMG, Gen5.",
-        f"{__name__}.lists:WellListReader",
+        f"{__name__}.well_list:WellListReader",
     ),
     Method(
         "reader",

@@ -1,0 +1,143 @@
+"""Recognises a file of readings, whatever its kind, and puts its values into a plate's wells."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from designer.bench.readings_counts import count_wells, is_count_table, is_packed
+from designer.bench.readings_echo import echo_wells, is_correction, received, transfer_table
+from designer.bench.readings_instrument import choose_grid, find_grids, grid_values, minus_blanks
+from designer.bench.readings_options import ReadOptions
+from designer.bench.readings_table import table_wells
+from designer.data.layout import Layout
+from designer.data.measurements import Measurements
+from designer.data.plates import plate_wells
+from designer.errors import InputError, counted, listed, notify
+from designer.files.sheets import Sheet
+from designer.files.tables import TableLike, as_sheets, find_table, named_header
+
+__all__ = ["ReadOptions", "is_correction", "read_readings", "received"]
+
+
+def read_readings(source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None) -> Measurements:
+    """Read a table by well or by community, a count table, a plate reader's export or an Echo transfer report.
+
+    Returns a row for each of the planned ``layout``'s wells that the file speaks of, in the layout's order, with
+    the metadata ``plate`` and ``well``. A transfer report has no values; see `is_correction`.
+    """
+    options = _with_blanks(options or ReadOptions(), layout)
+    name = str(source) if isinstance(source, str | os.PathLike) else "the DataFrame"
+    sheets = [] if is_packed(source) else as_sheets(source)
+    if (transfers := transfer_table(sheets)) is not None:
+        _refuse_unused(options, name, "an Echo transfer report", "function", "grid", "reduce", "blanks")
+        found = echo_wells(transfers, layout, plate, options)
+    elif not sheets or is_count_table(sheets, layout.pool, options):
+        _refuse_unused(options, name, "a count table", "function", "grid", "reduce", "blanks")
+        found = count_wells(source, layout.pool, plate, options.strain_map)
+    elif _is_table(sheets, options):
+        _refuse_unused(options, name, "a table of single values", "reduce")
+        found = table_wells(find_table(sheets, ["well", *options.columns.header_names]), layout, plate, options)
+        found = _minus_blanks(found, _as_named(options, layout), name)
+    else:
+        found = _instrument_wells(sheets, layout, _as_named(options, layout))
+    if not (found.has_reading.any() or is_correction(found)):
+        raise InputError(f"{name} holds no readings. Add a column for each strain or function that was measured.")
+    wells = list(found.text("well"))
+    return _on_plate(found, _turned(wells, layout) if options.rotated else wells, layout, plate, name)
+
+
+def _with_blanks(options: ReadOptions, layout: Layout) -> ReadOptions:
+    if options.blanks or not options.subtract_blank:
+        return options
+    blanks = [well for well, role in zip(layout.wells, layout.roles, strict=True) if role == "blank"]
+    if not blanks:
+        raise InputError("The plate has no blanks to subtract. Name wells that hold only medium with --blanks.")
+    return options.model_copy(update={"blanks": blanks})
+
+
+def _as_named(options: ReadOptions, layout: Layout) -> ReadOptions:
+    """Call the blanks what the file calls them."""
+    return options.model_copy(update={"blanks": _turned(options.blanks, layout)}) if options.rotated else options
+
+
+def _turned(wells: list[str], layout: Layout) -> list[str]:
+    every = plate_wells(layout.size)
+    opposite = dict(zip(every, reversed(every), strict=True))
+    return [opposite.get(well, well) for well in wells]
+
+
+def _refuse_unused(options: ReadOptions, source: str, kind: str, *names: str) -> None:
+    for name in names:
+        if getattr(options, name):
+            flag = "blank subtraction" if name == "blanks" else f"--{name}"
+            raise InputError(f"{source} is {kind}, to which {flag} does not apply. Leave it out.")
+
+
+def _is_table(sheets: list[Sheet], options: ReadOptions) -> bool:
+    """Tell a table whose header names its responses from an instrument's export, which may hold a well list too."""
+
+    def headers(*names: str) -> list[int]:
+        return [row for sheet in sheets if (row := named_header(sheet, names)) is not None]
+
+    if options.grid or options.reader:
+        return False
+    if headers(*options.columns.header_names):
+        return True
+    by_well = headers("well")
+    if set(by_well) & set(headers("plate")):
+        return True
+    return not options.function and all(grid.row in by_well and not grid.hours for grid in find_grids(sheets))
+
+
+def _instrument_wells(sheets: list[Sheet], layout: Layout, options: ReadOptions) -> Measurements:
+    source = sheets[0].source
+    grid = choose_grid(find_grids(sheets, options.reader), options.grid, source)
+    if options.function is None:
+        raise InputError(f"{source} does not say what was measured. Name it, such as --function od.")
+    values = grid_values(grid, options, source)
+    found = Measurements.unread(layout.pool, np.zeros((len(values), len(layout.pool)), dtype=bool), list(values))
+    wells = np.array(list(values), dtype=object)
+    return replace(found, functions={options.function: np.array(list(values.values()))}, metadata={"well": wells})
+
+
+def _minus_blanks(found: Measurements, options: ReadOptions, source: str) -> Measurements:
+    wells = list(found.text("well"))
+    functions = {
+        name: minus_blanks(values[None], wells, options.blanks, f"{source}, column '{name}'")[0]
+        for name, values in found.functions.items()
+    }
+    return replace(found, functions=functions)
+
+
+def _on_plate(found: Measurements, wells: list[str], layout: Layout, plate: int, source: str) -> Measurements:
+    """Keep the layout's wells, and account for every value that is in another."""
+    if clash := [name for name in found.functions if name in layout.pool]:
+        raise InputError(f"'{clash[0]}' is a strain, so it cannot name a function. Choose another name.")
+    rows = {well: row for row, well in enumerate(wells)}
+    places = [place for place, well in enumerate(layout.wells) if well in rows]
+    used, on_plate = set(layout.wells), set(plate_wells(layout.size))
+    strays = [well for well, filled in zip(wells, found.has_reading, strict=True) if filled and well not in used]
+    if outside := [well for well in strays if well not in on_plate]:
+        raise InputError(
+            f"{source} has values for {listed(outside)}, and plate {plate} has only {layout.size} wells. "
+            "Correct the wells, or check the file and --plate."
+        )
+    kept = found.rows(np.array([rows[layout.wells[place]] for place in places], dtype=np.int64))
+    if not (kept.has_reading.any() or is_correction(kept)):
+        raise InputError(f"{source} has no value for any well that plate {plate} uses. Check the file and --plate.")
+    if strays:
+        notify(f"{source}: plate {plate} does not use {listed(strays)}, so their values are not recorded.")
+    if len(places) < len(layout) and not is_correction(found):
+        absent = [
+            well for well, role in zip(layout.wells, layout.roles, strict=True) if well not in rows and role != "blank"
+        ]
+        if absent:
+            notify(f"{source} has nothing for {counted(len(absent), 'well')} of plate {plate}: {listed(absent)}.")
+    names = np.array(layout.wells, dtype=object)[places]
+    return replace(
+        kept,
+        communities=kept.communities if is_correction(kept) else layout.communities[places],
+        origins=np.array([f"plate {plate}, well {well}" for well in names], dtype=object),
+        metadata={**kept.metadata, "plate": np.full(len(kept), str(plate), dtype=object), "well": names},
+    )

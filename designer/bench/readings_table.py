@@ -1,0 +1,132 @@
+"""A measurement table, by well or by community, set against the plate that it is said to be of."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from designer.bench.readings_options import ReadOptions
+from designer.data.layout import Layout
+from designer.data.measurements import Measurements
+from designer.data.plates import as_well
+from designer.errors import InputError, counted, listed, notify
+from designer.files.columns import standard_table
+from designer.files.measurements import table_measurements
+from designer.files.tables import Table
+
+_PLATE = r"(?:plate|p|destination)?[ _#\[-]*(\d{1,4})(?:\]|\.0)?"
+_SAMPLE = re.compile(rf"(?:{_PLATE}[ _.:-]+)?([a-p][0-9]{{1,2}})(?:_S\d+(?:_L\d+)?)?", re.IGNORECASE)
+_KNOWN_TO_CAMPAIGN = ("plate", "role", "round", "replicate")
+
+
+def sample_well(name: str) -> tuple[str, str] | None:
+    """Read a sample called ``B3`` or ``plate02-B03`` as its plate (empty if not given) and its well."""
+    match = _SAMPLE.fullmatch(name)
+    return (match[1] or "", well) if match and (well := as_well(match[2])) else None
+
+
+def on_this_plate(labels: Sequence[str], plate: int, source: str) -> list[int]:
+    """Return the places of the labels, such as ``2`` or ``plate02``, that mean ``plate``.
+
+    One label that is not a number, such as a barcode, is taken to be this plate's.
+    """
+    names = [label for label in dict.fromkeys(labels) if label]
+    numbers = {name: int(match[1]) for name in names if (match := re.fullmatch(_PLATE, name, re.IGNORECASE))}
+    if set(numbers.values()) <= {plate} and (len(names) <= 1 or len(numbers) == len(names)):
+        return list(range(len(labels)))
+    if len(numbers) < len(names) or ("" in labels and plate in numbers.values()):
+        raise InputError(
+            f"{source} names the plates {listed(map(repr, dict.fromkeys(labels)))}. "
+            "Give each row its plate's number in the campaign, or save each plate by itself."
+        )
+    others = listed(sorted(set(numbers.values()) - {plate}))
+    if plate not in numbers.values():
+        raise InputError(f"{source} is of plate {others}, not of plate {plate}. Check the file and --plate.")
+    notify(f"{source} also holds plate {others}. Record it again with --plate for each.")
+    return [place for place, label in enumerate(labels) if numbers[label] == plate]
+
+
+def table_wells(table: Table, layout: Layout, plate: int, options: ReadOptions) -> Measurements:
+    """Read a table's values, with the metadata ``well``."""
+    table, pool, _ = standard_table(table.without(*layout.extras), options.columns, layout.pool)
+    if "plate" in table:
+        table = table.select(on_this_plate(table.text("plate"), plate, table.source))
+    if "well" in table:
+        samples = [sample_well(cell) or ("", cell) for cell in table.text("well")]
+        table = table.having("well", [well for _, well in samples])
+        table = table.select(on_this_plate([label for label, _ in samples], plate, table.source))
+    wells = _given_wells(table, layout, plate) if "well" in table else _wells_by_community(table, layout, plate)
+    kept = table.without(*_KNOWN_TO_CAMPAIGN).having("well", wells)
+    metadata = [name for name in options.columns.metadata if name in kept]
+    found = table_measurements(kept, pool, np.zeros((len(table), len(pool)), dtype=bool), metadata)
+    # A whole plate read at once has values in unused wells; in a table that skips used ones, they are slips.
+    used = set(layout.wells)
+    strays = [row for row, filled in enumerate(found.has_reading) if filled and wells[row] not in used]
+    if strays and not used <= set(wells) and not options.rotated:
+        raise InputError(
+            f"{table.where(strays[0])}: plate {plate} does not use well {wells[strays[0]]}. "
+            "Correct the well, or delete the row."
+        )
+    return _with_function_named(found, options.function, table.source)
+
+
+def _given_wells(table: Table, layout: Layout, plate: int) -> list[str]:
+    wells = table.wells()
+    first: dict[str, int] = {}
+    for row, well in enumerate(wells):
+        if first.setdefault(well, row) != row:
+            raise InputError(
+                f"{table.where(row)}: well {well} is also in row {table.row_numbers[first[well]]}. "
+                "Keep one of them, or add a 'plate' column if they are from different plates."
+            )
+    if "community" in table:
+        planned = dict(zip(layout.wells, layout.names, strict=True))
+        for row, (well, name) in enumerate(zip(wells, _community_names(table, layout), strict=True)):
+            if name and name != planned.get(well):
+                raise InputError(
+                    f"{table.where(row)}: well {well} is given as {name}, and on plate {plate} it holds "
+                    f"{planned.get(well) or 'no strain'}. Check the file and --plate."
+                )
+    return wells
+
+
+def _community_names(table: Table, layout: Layout) -> list[str]:
+    """Spell the communities as the layout does, in which a blank has no name."""
+    cells = ["" if cell.casefold() == "blank" and cell not in layout.pool else cell for cell in table.text("community")]
+    return layout.pool.names(table.having("community", cells).communities(layout.pool))
+
+
+def _wells_by_community(table: Table, layout: Layout, plate: int) -> list[str]:
+    """Give a community's rows to its wells in the layout's order, one each."""
+    holding = defaultdict(list)
+    for well, name in zip(layout.wells, layout.names, strict=True):
+        holding[name].append(well)
+    wells, uses = [], Counter[str]()
+    for row, name in enumerate(_community_names(table, layout)):
+        if uses[name] == len(holding[name]):
+            problem = f"only {counted(uses[name], 'well')}" if uses[name] else "no well"
+            raise InputError(
+                f"{table.where(row)}: plate {plate} has {problem} of {name or 'medium alone'}. "
+                "Give one row per well, or check the file and --plate."
+            )
+        wells.append(holding[name][uses[name]])
+        uses[name] += 1
+    if any(len(holding[name]) > 1 for name in uses):
+        notify(f"{table.source} has no 'well' column, so each community's rows go to its wells in layout.csv's order.")
+    return wells
+
+
+def _with_function_named(found: Measurements, function: str | None, source: str) -> Measurements:
+    names = list(found.functions)
+    if function is None:
+        if [name.casefold() for name in names] == ["value"]:
+            raise InputError(f"{source} does not say what its values are of. Name it, such as --function od.")
+        return found
+    if len(names) != 1:
+        raise InputError(
+            f"--function names one column of values, and {source} has {listed(names) or 'none'}. "
+            "Leave it out, or use --rename."
+        )
+    return replace(found, functions={function: found.functions[names[0]]})
