@@ -30,6 +30,7 @@ from designer.contracts.methods import CONTRACT_VERSION, Method, Options, hookim
 from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
 from designer.contracts.simulators import HasPool, HasTimeCourses, Names, Outcome, PoolOptions, Simulator, strain_names
+from designer.contracts.strategies import Aim, Candidates, Fit, RatesPlates, Situation, Strategy
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.doses import DosedPlate, Premix
 from designer.data.layout import Layout
@@ -49,8 +50,10 @@ from designer.progress import track
 __all__ = [
     "CONTRACT_VERSION",
     "SHAPES",
+    "Aim",
     "Basis",
     "Bools",
+    "Candidates",
     "ClaimsSheets",
     "Coefficient",
     "CountFitter",
@@ -59,6 +62,7 @@ __all__ = [
     "DosedPlate",
     "EachResponse",
     "Exporter",
+    "Fit",
     "Floats",
     "Forecaster",
     "Grid",
@@ -85,6 +89,7 @@ __all__ = [
     "Predictor",
     "Premix",
     "ProductBasis",
+    "RatesPlates",
     "Reader",
     "Regresses",
     "Response",
@@ -95,9 +100,11 @@ __all__ = [
     "Settings",
     "Sheet",
     "Simulator",
+    "Situation",
     "Solver",
     "Source",
     "State",
+    "Strategy",
     "Term",
     "TermKind",
     "TrainingData",
