@@ -1,0 +1,127 @@
+"""What the measured communities say: which lead, how predictions fared, and whether to go on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer.data.arrays import Bools, Floats, community_keys
+from designer.data.scaling import Wells
+from designer.planning.beliefs import FittedAim, ScaledFit
+from designer.planning.candidates import OpenCommunities
+from designer.planning.choose import Planner
+from designer.planning.goals import is_measured, response_values, spread
+
+_ENOUGH_TO_JUDGE = 40
+"""With fewer measured communities, the model's own confidence is no ground for stopping."""
+_DRAWS = 32
+_SMALL_GAIN = 0.1
+"""A gain under this many standard deviations of the measured scores is not worth a plate."""
+_WELL_KNOWN = 0.05
+"""A landscape is known when no more than this share of its variance is left to learn."""
+
+
+def leaders(planner: Planner, count: int) -> Bools:
+    """Return the best allowed measured communities, best first; none when the goal is to learn.
+
+    Each is ranked by the mean of its measured and its predicted score, so one lucky well does not lead.
+    """
+    aim = planner.aim()
+    if aim is None or not len(aim.measured[0]):
+        return np.zeros((0, len(planner.pool)), dtype=bool)
+    communities, scores = aim.measured
+    ranked = communities[np.argsort(-scores - aim.expected(communities), kind="stable")]
+    return ranked[planner.space.allows(ranked)][:count]
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Whether another plate is likely to help, and a sentence that says why."""
+
+    worthwhile: bool
+    reason: str
+
+
+def outlook(planner: Planner) -> Outlook:
+    """Judge, from a few hundred untried communities, whether another plate is likely to help."""
+    rng = np.random.default_rng(0)
+    untried = planner.untried(0, planner.aim())
+    sample = untried.sample(300, rng)
+    if not len(sample):
+        return Outlook(False, "Every allowed community is measured or pending; another plate can only add replicates.")
+    if planner.landscape is not None and planner.goal.is_learning and len(planner.landscape.data) >= _ENOUGH_TO_JUDGE:
+        return _learning_outlook(ScaledFit(planner.landscape, 0), sample)
+    aim = planner.aim()
+    if aim is None or len(aim.measured[1]) < _ENOUGH_TO_JUDGE or np.ptp(aim.measured[1]) == 0:
+        return Outlook(True, "Another plate should help: too little has been measured so far.")
+    best = leaders(planner, 10)
+    if not len(best):
+        return Outlook(True, "Another plate should help: no measured community meets the constraints.")
+    return _seeking_outlook(aim, best, untried, rng)
+
+
+def _learning_outlook(fit: ScaledFit, sample: Bools) -> Outlook:
+    data = fit.landscape.data
+    present = np.column_stack(
+        [sample[:, one.strain] if one.strain is not None else sample.any(axis=1) for one in data.responses]
+    )
+    doubt = (fit.draws(sample, _DRAWS).var(axis=0).sum(axis=0) / np.maximum(present.sum(axis=0), 1))[
+        present.any(axis=0)
+    ]
+    left = float(np.quantile(doubt, 0.75))
+    words = f"the doubt about untried communities is {left:.0%} of the variance, or less, for three responses in four"
+    if left > _WELL_KNOWN:
+        return Outlook(True, f"Another plate should help: {words}.")
+    return Outlook(False, f"Another plate is unlikely to help: {words}.")
+
+
+def _seeking_outlook(aim: FittedAim, best: Bools, untried: OpenCommunities, rng: np.random.Generator) -> Outlook:
+    found, expected = untried.search(aim.expected, rng)
+    rivals = np.concatenate([found[np.argsort(-expected)[:200]], untried.sample(100, rng, spread=True)])
+    gains = aim.draws(rivals, _DRAWS).max(axis=1) - aim.draws(best, _DRAWS).max(axis=1)
+    chance = float(np.mean(gains > _SMALL_GAIN * spread(aim.measured[1])))
+    words = f"an untried community clearly beats the best measured one in {chance:.0%} of plausible landscapes"
+    if chance >= 0.2:
+        return Outlook(True, f"Another plate should help: {words}.")
+    return Outlook(False, f"Another plate is unlikely to help: {words}. Re-test the leaders instead.")
+
+
+@dataclass(frozen=True)
+class Fared:
+    """How the predictions of one response held up.
+
+    Attributes
+    ----------
+    wells
+        The number of wells compared.
+    inside_band
+        The share of them inside the 90% band.
+    typical_error
+        The root mean square error, in the response's units.
+    bias
+        Measured minus predicted, on average.
+    """
+
+    response: str
+    wells: int
+    inside_band: float
+    typical_error: float
+    bias: float
+
+
+def how_they_fared(communities: Bools, predictions: Mapping[str, Floats], wells: Wells) -> list[Fared]:
+    """Compare a `Selection`'s predictions with the ``wells`` that were then measured."""
+    row_of = {key: row for row, key in enumerate(community_keys(communities).tolist())}
+    rows = np.array([row_of.get(key, -1) for key in community_keys(wells.communities).tolist()], dtype=int)
+    wells, rows = wells.rows(rows >= 0), rows[rows >= 0]
+    results = []
+    for name in predictions:
+        if f"{name}_low" not in predictions or not is_measured(wells, name):
+            continue
+        measured = response_values(wells, name, wells.values, wells.communities)
+        value, low, high = (np.asarray(predictions[name + end], dtype=float)[rows] for end in ("", "_low", "_high"))
+        if (known := ~np.isnan(measured - value)).any():
+            errors, inside = (measured - value)[known], ((low <= measured) & (measured <= high))[known]
+            rms = float(np.sqrt(np.mean(errors**2)))
+            results.append(Fared(name, int(known.sum()), float(inside.mean()), rms, float(errors.mean())))
+    return results
