@@ -134,7 +134,7 @@ def check_supply(plate: DosedPlate, needed: Mapping[str, float]) -> None:
 
 def _least(dosing: Dosing) -> float:
     """Return the smallest whole number of steps that the pipette can move."""
-    return float(-whole_steps(np.array(-dosing.min_transfer), dosing.step))
+    return max(dosing.step, float(-whole_steps(np.array(-dosing.min_transfer), dosing.step)))
 
 
 def _short(value: float, digits: int = 2, *, up: bool = False) -> float:

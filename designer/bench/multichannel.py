@@ -46,6 +46,8 @@ def lay_out_mixes(
     rng, pool = np.random.default_rng(seed), room.pool
     tried = room.tried if tried is None else tried
     letters, numbers = mix_grid(room)
+    if room.settings.monocultures or room.retests:
+        notify("A multichannel plate has no wells set aside for monocultures or re-tests.")
     mixes = Mixes(
         rows=dict(zip(letters, pool.names(rng.permutation(rows)), strict=True)),
         columns=dict(zip(numbers, pool.names(rng.permutation(columns)), strict=True)),

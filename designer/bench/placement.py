@@ -13,11 +13,12 @@ _USEFUL_WELLS = 3
 
 
 def pick_references(new: Bools, count: int) -> Bools:
-    """Pick references from a first round: between them they hold as many strains as they can."""
+    """Pick references from a first round: no richer than is usual there, and holding many strains between them."""
     picked: list[int] = []
     uses = np.zeros(new.shape[1])
+    richness = new.sum(axis=1)
     for _ in range(min(count, len(new))):
-        gain = new @ 0.25**uses
+        gain = new @ 0.25**uses * (richness <= np.median(richness))
         gain[picked] = -1
         picked.append(int(gain.argmax()))
         uses += new[picked[-1]]

@@ -76,6 +76,7 @@ def test_the_recorded_dosing_gives_the_same_volumes(first_round):
         ({}, stocks(A=1), "no OD for B"),
         ({}, {"A": Stock(od=1, volume=51), "B": Stock(od=1)}, r"run out.*A \(51 µL of the 52 needed\)"),
         ({"well_volume": 350}, None, "cannot be filled to 350"),
+        ({"step": 1000, "min_transfer": 0.001}, None, "cannot be filled"),
         ({"well_volume": 1.5}, None, "No dilution fits"),
     ],
 )

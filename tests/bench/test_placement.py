@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from designer.bench.multichannel import lay_out_mixes, mix_grid
-from designer.bench.placement import lay_out
+from designer.bench.placement import lay_out, pick_references
 from designer.bench.room import PlateSettings, plan_room
 from designer.cli.platemap import show_plate
 from designer.data.arrays import numbered_communities
@@ -102,6 +102,12 @@ def test_named_references_are_new_once(first_round):
     layouts = first_round(POOL.strains, plates=2, references=["b+a", "H"])
     assert [names_of(layout, "new").count("A+B") for layout in layouts] == [1, 0]
     assert all(Counter(names_of(layout, "reference")) == {"A+B": 2, "H": 2} for layout in layouts)
+
+
+def test_picked_references_are_ordinary_and_cover_the_pool():
+    references = pick_references(EVERY, 2)
+    assert references.sum(axis=1).tolist() == [4, 4]
+    assert references.any(axis=0).all()
 
 
 def test_a_tried_community_cannot_be_new():

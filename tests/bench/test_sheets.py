@@ -96,7 +96,7 @@ def test_following_the_bench_sheet_gives_the_plan(plate):
     page, found = export("bench-sheet", plate), {}
     assert "<script" not in page
     assert all(sentence in page for sentence in plate.assumed)
-    for caption, table in re.findall(r'class="liquid">\s*<figcaption>(.*?)</figcaption>(.*?)</table>', page, re.S):
+    for caption, table in re.findall(r'liquid">\s*<figcaption>(.*?)</figcaption>(.*?)</table>', page, re.S):
         strain = html.unescape(re.match("<b>(.*)</b>", caption)[1]) if ", OD" in caption else None
         (_, *numbers), *rows = [re.findall("<t[hd][^>]*>(.*?)</t", row) for row in table.split("<tr>")[1:]]
         for letter, *cells in rows:

@@ -18,6 +18,12 @@ class BenchSheet:
         """Format the page."""
         layout = plate.layout
         liquids = [(None, plate.medium.tolist()), *plate.by_strain().items()]
+        # Two maps stand side by side, unless a volume would then spill into the next well.
+        maps = [
+            (strain, layout.grid(volumes), layout.size > 96 or max(len(f"{volume:g}") for volume in volumes) > 4)
+            for strain, volumes in liquids
+            if any(volumes)
+        ]
         single_wells = [
             (layout.wells[place], layout.roles[place], plate.medium[place], _strains_in(plate, place))
             for place in (plate.singly if plate.row_mixes else [])
@@ -25,13 +31,13 @@ class BenchSheet:
         pages = Environment(
             loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
-        pages.filters["ul"] = "{:g}".format
+        pages.filters["ul"] = "{:.8g}".format
         return pages.get_template("sheet.html").render(
             plate=plate,
             letters=ascii_uppercase,
             stocks=zip(*plate.stock_columns().values(), strict=True),
             roles=layout.grid(list(zip(layout.roles, layout.communities.sum(axis=1).tolist(), strict=True))),
-            maps=[(strain, layout.grid(volumes)) for strain, volumes in liquids if any(volumes)],
+            maps=maps,
             single_wells=single_wells,
         )
 
