@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from designer.data.arrays import Floats, Ints
 PSEUDOCOUNT = 0.5
 
 
-@dataclass(frozen=True)
-class Visit:
+class Visit(NamedTuple):
     """What is known of several subjects' next samples before their reads: a row for each subject.
 
     ``gap`` is the time since the subject's last sample, and NaN at its first.
@@ -90,7 +89,11 @@ class CountSeries:
         """Yield the rows of every subject's first sample, then of the second, and so on."""
         order = np.argsort(self.earlier, kind="stable")
         for rows in np.split(order, np.cumsum(np.bincount(self.earlier))[:-1]):
-            yield rows, Visit(self.gaps[rows], self.depth[rows], self.covariates[rows])
+            yield rows, self.visit(rows)
+
+    def visit(self, rows: Ints) -> Visit:
+        """Return what is known of these samples before their reads."""
+        return Visit(self.gaps[rows], self.depth[rows], self.covariates[rows])
 
     def persistence(self) -> Floats:
         """Each taxon's last share, (reads + 0.5) / depth, times the new depth; NaN at a subject's first sample."""
@@ -118,8 +121,8 @@ class CountSeries:
 
 
 def shares(counts: Floats, depth: Floats) -> Floats:
-    """Return (reads + 0.5) / depth for (samples, taxa) reads, which is never zero."""
-    return (counts + PSEUDOCOUNT) / depth[:, None]
+    """Return (reads + 0.5) / depth for reads whose last axis is the taxa; it is never zero."""
+    return (counts + PSEUDOCOUNT) / depth[..., None]
 
 
 def count_log_likelihood(reads: Floats, expected: Floats, overdispersion: float) -> Floats:

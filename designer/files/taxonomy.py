@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
+from designer.errors import InputError, listed
 from designer.files.counts import LINEAGE_COLUMNS, unpack
 from designer.files.sheets import parse_sheets
 from designer.files.tables import TableLike, find_table, read_table
@@ -16,13 +17,20 @@ _RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
 _DECORATION = re.compile(r"^(\w|D_\d+)__|\(\d+\)$")
 
 
-def read_taxonomy(source: TableLike) -> Taxonomy:
-    """Read a table, or a QIIME 2 artifact, whose first column names the taxa."""
-    is_path = isinstance(source, str | os.PathLike)
-    table = find_table(parse_sheets(unpack(source), str(source))) if is_path else read_table(source)  # type: ignore[arg-type]
-    taxa = [row[0] for row in table.rows]
+def read_taxonomy(source: TableLike, known: Collection[str]) -> Taxonomy:
+    """Read a table, or a QIIME 2 artifact, whose first column names the taxa; keep the ``known`` ones."""
+    if isinstance(source, str | os.PathLike):
+        table = find_table(parse_sheets(unpack(source), str(source)))
+    else:
+        table = read_table(source)
+    wanted = set(known)
+    rows = [row for row in table.rows if row[0] in wanted]
+    if not rows or len(table.columns) < 2:
+        raise InputError(
+            f"{table.source} needs taxa such as {listed(known, 3)} in its first column, then their lineages."
+        )
     columns = {
-        name.casefold(): {taxon: row[place] for taxon, row in zip(taxa, table.rows, strict=True) if row[place]}
+        name.casefold(): {row[0]: row[place] for row in rows if row[place]}
         for place, name in enumerate(table.columns[1:], 1)
     }
     lineage = next((name for name in (*LINEAGE_COLUMNS, "taxon") if name in columns), None)

@@ -1,1 +1,1 @@
-"""Read counts over time: lagged designs, forecasts and interaction networks."""
+"""Read counts over time: fitting a count model, forecasts, their scores, and interaction networks."""

@@ -1,0 +1,59 @@
+"""A forecast from a taxon's own past alone, with weights that all taxa share.
+
+One sample is a noisy guide to a taxon's level, and one taxon has too few samples to learn how noisy.
+All taxa together have plenty, so the weights of a few running means are fitted once, for all.
+"""
+
+import numpy as np
+
+from designer.plugin import CountSeries, Floats, History, Visit, shares
+from designer_poisson_ar.glm import Columns, Problem
+
+FEATURES = ("constant", "recent", "long-run", "other subjects", "few reads", "few reads x long-run", "gap x long-run")
+_DECAYS = np.array([0.5, 0.95])[:, None]
+_PRIOR_SPREAD = 0.1
+
+
+class Memory:
+    """Running means of each taxon's share, and the features that they give."""
+
+    def __init__(self, series: CountSeries) -> None:
+        starts = np.flatnonzero(series.earlier == 0)
+        totals = np.add.reduceat(shares(np.nan_to_num(series.counts), series.depth), starts)
+        sizes = np.bincount(series.subject_numbers)[:, None]
+        # A fitted subject is left out of its own row; the last row serves new subjects.
+        others = np.vstack([totals.sum(axis=0) - totals, totals.sum(axis=0)])
+        self._peers = others / np.vstack([sizes.sum() - sizes, sizes.sum()]) if len(starts) > 1 else None
+        self._usual_gap = series.usual_gap
+        self._gap_range = np.nanquantile(series.gaps, [0, 0.95])
+
+    @staticmethod
+    def update(sums: Floats, share: Floats) -> Floats:
+        """Add (subjects, taxa) shares to the (subjects, decays, taxa) discounted sums."""
+        return np.asarray(sums * _DECAYS + share[:, None])
+
+    def features(self, history: History, visit: Visit) -> Floats:
+        """Return (subjects, taxa, FEATURES); the means are logs of their ratio to the last share."""
+        reads, seen = history["reads"][:, 0], history["seen"][:, None]
+        last = np.log(shares(reads, history["depth"][:, 0]))
+        means = history["sums"] * (1 - _DECAYS) / (1 - _DECAYS ** seen[:, :, None])
+        peers = means[:, 1] if self._peers is None else self._peers[history["subject"].astype(int)]
+        long_run = np.log((means[:, 1] * seen + peers) / (seen + 1)) - last
+        few = 1 / np.sqrt(reads + 1)
+        gap = np.log(np.clip(visit.gap, *self._gap_range) / self._usual_gap)[:, None]
+        parts = [np.log(means[:, 0]) - last, long_run, np.log(peers) - last, few, few * long_run, gap * long_run]
+        return np.stack([np.ones_like(last), *parts], axis=-1)
+
+
+def fit_weights(features: Floats, reads: Floats, offsets: Floats) -> Floats:
+    """Fit the weights of FEATURES by ridge Poisson regression on (samples, taxa) reads.
+
+    Each taxon counts inversely to the deviance that the offset alone leaves it, an estimate of its
+    dispersion, so that the abundant few do not decide for all.
+    """
+    known = np.isfinite(reads)
+    problem = Problem(Columns(features[known][:, 1:]), reads[known], offsets[known], np.ones(len(FEATURES) - 1), 0.0)
+    taxon = np.nonzero(known)[1]
+    weights = np.bincount(taxon)[taxon] / np.bincount(taxon, problem.deviance(problem.offset) + 1)[taxon]
+    path = problem.path(np.array([1 / (_PRIOR_SPREAD**2 * weights.sum())]), weights)
+    return np.concatenate([path.intercepts, *path.coefficients]) if len(path.etas) else np.zeros(len(FEATURES))

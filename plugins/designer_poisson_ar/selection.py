@@ -1,0 +1,135 @@
+"""Choosing the penalty: by held-out subjects or blocks of time, or as the paper does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from designer.plugin import Bools, Floats, Ints, count_log_likelihood, distinct
+from designer_poisson_ar.glm import NotConvergedError, Path, Problem
+from designer_poisson_ar.kernel import GAUSSIAN
+
+PAPER_ALPHAS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+_STEPS, _FIRST_STEPS = 25, 10
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A problem, its penalties down to the chosen one, and each fold's held-out deviance there."""
+
+    problem: Problem
+    penalties: Floats
+    held_out: Floats | None = None
+
+    @cached_property
+    def path(self) -> Path:
+        """The fit to all rows; its last step is the chosen model."""
+        path = self.problem.path(self.penalties)
+        if len(path.etas) < len(self.penalties):
+            raise NotConvergedError("the chosen model did not converge")
+        return path
+
+    @property
+    def size(self) -> int:
+        """The number of coefficients, the intercept included."""
+        return 1 + int(np.count_nonzero(self.path.coefficients[-1]))
+
+    def dispersion(self) -> float:
+        """Pearson's estimate of the dispersion."""
+        problem, mean = self.problem, self.problem.mean(self.path.etas[-1])
+        variance = 1.0 if problem.overdispersion == GAUSSIAN else mean + 1e-12
+        return float(((problem.y - mean) ** 2 / variance).sum() / max(len(mean) - self.size, 1))
+
+    def aic(self, dispersion: float = 1.0) -> float:
+        """Akaike's criterion; ``dispersion`` makes it the quasi-likelihood form."""
+        y, mean = self.problem.y, self.problem.mean(self.path.etas[-1])
+        if self.problem.overdispersion == GAUSSIAN:
+            return float(2 * self.size + len(y) * np.log(((y - mean) ** 2).mean() + 1e-300))
+        likelihood = count_log_likelihood(y, mean + 1e-300, self.problem.overdispersion).sum()
+        return float(2 * self.size - 2 * likelihood / dispersion)
+
+    def stability(self, subjects: Ints, resamples: int, rng: np.random.Generator) -> Floats:
+        """The share of half-samples, of subjects or else of stretches of time, that keep each coefficient's sign."""
+        units = np.unique(subjects, return_inverse=True)[1]
+        if units.max() < 5:
+            units = np.arange(len(units)) * min(20, len(units)) // len(units)
+        signs, kept = np.sign(self.path.coefficients[-1]), np.zeros(len(self.problem.factors))
+        coarse = self.penalties[::-4][::-1]
+        for _ in range(resamples):
+            half = rng.permutation(units.max() + 1) <= units.max() // 2
+            path = self.problem.path(coarse, half[units].astype(float))
+            if len(path.etas) == len(coarse):
+                kept += np.sign(path.coefficients[-1]) == signs
+        return kept / resamples
+
+
+def blocked_folds(subjects: Ints, by_subject: bool) -> Bools:
+    """Hold out whole subjects when there are three or more, or else five stretches of each one's time.
+
+    Random folds would put a sample's neighbours in the training set, and reward memorising the series.
+    """
+    _, starts, subject, sizes = np.unique(subjects, return_index=True, return_inverse=True, return_counts=True)
+    if by_subject and len(sizes) >= 3:
+        fold = subject % 10
+    else:
+        fold = (np.arange(len(subject)) - starts[subject]) * 5 // sizes[subject]
+    return np.asarray(fold == np.unique(fold)[:, None])
+
+
+def select_blocked(problem: Problem, folds: Bools) -> Choice:
+    """Take the largest penalty within one standard error of the best, comparing fold by fold."""
+    penalties = problem.penalties(_STEPS if np.any(problem.factors > 0) else 1)
+    # Most taxa are at their best early, and the small penalties are the slow ones.
+    for steps in (_FIRST_STEPS, _STEPS):
+        deviance = problem.held_out(penalties[:steps], folds)
+        best = int(np.nan_to_num(deviance.sum(axis=0), nan=np.inf).argmin())
+        if best < _FIRST_STEPS - 2:
+            break
+    excess = deviance - deviance[:, [best]]
+    step = int(np.argmax(excess.mean(axis=0) <= _standard_error(excess)))
+    return Choice(problem, penalties[: step + 1], deviance[:, step])
+
+
+def beats(challenger: Choice, incumbent: Floats | None) -> bool:
+    """Say whether a choice lowers the folds' held-out deviance by more than two standard errors."""
+    assert challenger.held_out is not None and incumbent is not None
+    gain = incumbent - challenger.held_out
+    return bool(gain.mean() > 2 * _standard_error(gain))
+
+
+def _standard_error(by_fold: Floats) -> Floats:
+    return np.asarray(by_fold.std(axis=0, ddof=1) / np.sqrt(len(by_fold)))
+
+
+def repeated_folds(n: int, repeats: int, rng: np.random.Generator) -> tuple[Bools, Ints]:
+    """Draw repeats of 10 random folds: the distinct folds, and (repeats, folds) indices into them.
+
+    With few rows most folds recur, and each needs fitting only once.
+    """
+    labels = rng.permuted(np.tile(np.arange(n) % 10, (repeats, 1)), axis=1)
+    folds, places = distinct((labels[:, None] == np.arange(min(n, 10))[:, None]).reshape(-1, n))
+    return folds, places.reshape(repeats, -1)
+
+
+def select_as_paper(
+    problem: Problem, alphas: Sequence[float], repeats: int, quasi: bool, rng: np.random.Generator
+) -> Choice:
+    """For each alpha, minimise the mean plus the deviation over repeats of the CV deviance; then take the least AIC."""
+    n = len(problem.y)
+    folds, places = repeated_folds(n, repeats, rng)
+    candidates = []
+    for alpha in alphas:
+        mixed = replace(problem, alpha=alpha)
+        penalties = mixed.penalties(100, 0.01 if n < len(problem.factors) else 1e-4)
+        penalties = mixed.path(penalties).penalties
+        deviance = mixed.held_out(penalties, folds)[places].sum(axis=1)
+        usable = np.flatnonzero(np.isfinite(deviance).sum(axis=0) >= max(0.2 * repeats, 2))
+        if len(usable):
+            scores = np.nanmean(deviance[:, usable], axis=0) + np.nanstd(deviance[:, usable], axis=0, ddof=1)
+            candidates.append(Choice(mixed, penalties[: usable[scores.argmin()] + 1]))
+    if not candidates:
+        raise NotConvergedError("cross-validation did not converge at any penalty")
+    dispersion = max(min(choice.dispersion() for choice in candidates), 1.0) if quasi else 1.0
+    # Alphas that give the same model differ by rounding; the first then wins.
+    return min(candidates, key=lambda choice: round(choice.aic(dispersion), 2))
