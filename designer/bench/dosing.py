@@ -11,7 +11,7 @@ from designer.bench.multichannel import premixes
 from designer.data.arrays import Bools, Floats
 from designer.data.doses import DosedPlate, Dosing, Stock, whole_steps
 from designer.data.layout import Layout
-from designer.errors import InputError, listed
+from designer.errors import InputError, listed, notify
 
 
 class _Well(NamedTuple):
@@ -97,6 +97,8 @@ def dose_plate(
         raise InputError(f"Plate {number}: {fault} {_remedy(recipe)}")
 
     volumes = recipe.rounded()
+    if (error := np.abs(volumes[layout.communities] / recipe.exact()[layout.communities] - 1).max()) > 0.1:
+        notify(f"Plate {number}: rounding changes a dose by {error:.0%}. Use a smaller --step, or thinner stocks.")
     medium = whole_steps(volume - volumes.sum(axis=1), asked.step)
     medium[medium < asked.min_transfer] = 0
     settled = {"od": od, "well_volume": volume, "well_capacity": capacity, "stock_od": stock_od if unknown else None}

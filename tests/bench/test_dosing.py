@@ -62,6 +62,11 @@ def test_only_what_was_assumed_is_reported():
     assert dose_plate(SMALL, Dosing(od=0.01, well_volume=150), stocks(A=1, B=1)).assumed == ()
 
 
+def test_coarse_rounding_is_reported():
+    with pytest.warns(Notice, match="changes a dose by 25%"):
+        dose_plate(SMALL, Dosing(step=1, stock_od=1.5))
+
+
 def test_the_recorded_dosing_gives_the_same_volumes(first_round):
     plate = dose_plate(first_round(25)[0], Dosing(equal="total"))
     assert (dose_plate(plate.layout, plate.dosing).volumes == plate.volumes).all()

@@ -117,7 +117,8 @@ class Well(SimpleNamespace):
         return self
 
     def load_liquid(self, liquid, volume):
-        assert (liquid, volume) == (self.bench.strain[self.place] or "medium", self.bench.left[self.place])
+        assert liquid.split(" at OD ")[0] == (self.bench.strain[self.place] or "medium")
+        assert volume == self.bench.left[self.place]
 
 
 class Labware(SimpleNamespace):

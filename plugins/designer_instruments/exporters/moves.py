@@ -69,6 +69,11 @@ def plate_name(plate: DosedPlate) -> str:
     return f"plate{plate.number:02}"
 
 
+def liquid(plate: DosedPlate, source: Source) -> str:
+    """Say what a source holds. The volumes are right only for a stock at this OD."""
+    return f"{source.strain} at OD {plate.stocks[source.strain].od:.4g}" if source.strain else "medium"
+
+
 @dataclass
 class Run:
     """A robot's transfers in order, and the sources that they draw from."""

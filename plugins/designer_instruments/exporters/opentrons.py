@@ -8,7 +8,7 @@ from string import Template
 from typing import ClassVar, NamedTuple
 
 from designer.plugin import DosedPlate, InputError, Source, counted, notify
-from designer_instruments.exporters.moves import Labware, Pipetting, Run, down_columns, plate_name
+from designer_instruments.exporters.moves import Labware, Pipetting, Run, down_columns, liquid, plate_name
 from designer_instruments.exporters.options import OpentronsOptions
 
 _PLATES = {
@@ -69,7 +69,7 @@ class _Opentrons:
             "well_volume": plate.dosing.well_volume,
             "labware": deck,
             "pipettes": self._pipettes(run, self.slots[len(labware) :]),
-            "sources": [(at.labware, at.well, at.strain, at.fill) for at in run.sources],
+            "sources": [(at.labware, at.well, liquid(plate, at), at.fill) for at in run.sources],
             "transfers": [(move.labware, move.source, move.well, move.volume) for move in run.moves],
         }
         template = Template(files(__package__).joinpath("opentrons.py.txt").read_text("utf-8"))

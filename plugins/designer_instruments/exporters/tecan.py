@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from designer.plugin import DosedPlate, InputError, Source
-from designer_instruments.exporters.moves import Labware, Pipetting, Run, down_columns, plate_name
+from designer_instruments.exporters.moves import Labware, Pipetting, Run, down_columns, liquid, plate_name
 from designer_instruments.exporters.options import TecanOptions
 
 
@@ -33,7 +33,7 @@ class Tecan:
         run, options = self._run(plate), self.options
         in_source, in_plate = _positions(96), _positions(plate.layout.size)
         lines = [f"C;{plate_name(plate)}. {plate.summary}"]
-        lines += [f"C;{at.labware} {at.well}: {at.fill:g} µL of {at.strain or 'medium'}" for at in run.sources]
+        lines += [f"C;{at.labware} {at.well}: {at.fill:g} µL of {liquid(plate, at)}" for at in run.sources]
         for move in run.moves:
             rest = f";;{move.volume:.2f};{options.liquid_class};;;"
             lines.append(f"A;{move.labware};;;{in_source[move.source]}{rest}")
