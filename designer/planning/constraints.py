@@ -48,6 +48,13 @@ class Constraints(Settings):
         """Say the constraints in one line."""
         return "; ".join(dict.fromkeys(words for words, *_ in self._limits())) or "none"
 
+    def merged(self, other: "Constraints | None") -> "Constraints":
+        """Return these constraints with the strain rules of ``other`` added, and its richness limits instead."""
+        given = other.model_dump(exclude_defaults=True) if other else {}
+        own = self.model_dump(exclude_defaults=True)
+        both = {key: own[key] + value for key, value in given.items() if key in own and isinstance(value, list)}
+        return Constraints(**(own | given | both))
+
     def rules(self, pool: Pool, goal: Goal) -> list[Rule]:
         """Return the rules, with those that go without saying: no empty community, and the goal's strains."""
         limits = [
