@@ -93,7 +93,7 @@ class LandscapeRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             named = {name for cell in cells.flat for name in split_community(cell)}
             pool = pool or Pool(tuple(sorted(named) if self.strains is None else self.strains))
             return pool, pool.communities(cells.flat)
-        matrix = validate_data(self, X, reset=pool is None)
+        matrix = validate_data(self, X.toarray() if hasattr(X, "toarray") else X, reset=pool is None)
         if not np.isin(matrix, (0, 1)).all():
             raise InputError("X holds values other than 0 and 1. Give 1 for a strain that was inoculated, else 0.")
         unnamed = [f"x{place}" for place in range(matrix.shape[1])] if self.strains is None else self.strains
@@ -104,7 +104,7 @@ class LandscapeRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = tags.input_tags.string = True
+        tags.target_tags.multi_output = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
 

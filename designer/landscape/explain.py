@@ -108,8 +108,7 @@ def explain(landscape: Landscape, responses: Sequence[str] | None = None, *, top
     data, places = landscape.data, chosen_responses(landscape.wells, responses)
     if not responses:
         places.sort(key=lambda place: bool(data.is_abundance[place]))
-    backgrounds = _Backgrounds(landscape, places)
-    r2 = r_squared(data.values, landscape.held_out)
+    backgrounds, r2 = _Backgrounds(landscape, places), r_squared(data.values, landscape.held_out)
     verdicts = judge(data.values, r2)
     tables: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
     for place in track(places, "Finding terms"):
@@ -118,26 +117,16 @@ def explain(landscape: Landscape, responses: Sequence[str] | None = None, *, top
         largest = [whole.term_at(rank) for rank in range(min(top, len(whole.effects)))]
         effects = {(strain,): effect for strain, effect in enumerate(whole.strain_effects)}
         sureness = backgrounds.sureness(place, effects | dict(zip(largest, whole.effects, strict=False)))
-        kept, additive = whole.kept(), whole.by_order[0] if whole.variance else np.nan
-        enough = int(np.searchsorted(kept, 0.9)) + 1 if kept.max(initial=0) >= 0.9 else np.nan
-        rows: dict[str, list[tuple[Any, ...]]] = {
-            "summary": [
-                (r2[place], verdicts[place], whole.mean, whole.variance**0.5, additive, whole.roughness, enough)
-            ],
-            "terms": [],
-            "strain_effects": [(strain, *sureness[index,]) for index, strain in enumerate(strains)],
-            "pairs": [
-                (strains[i], strains[j], whole.pair_effects[i, j]) for i, j in np.argwhere(np.triu(whole.pair_effects))
-            ],
-            "orders": list(enumerate(whole.by_order, 1)) if whole.variance else [],
-            "terms_kept": [(count, kept[min(count, len(kept)) - 1]) for count in _counts(len(kept))],
-        }
         for term, share in zip(largest, whole.shares, strict=False):
             members = [strains[strain] for strain in term]
             meaning = _meaning(members, name, sureness[term][0])
-            rows["terms"].append(("+".join(members), len(term), share, *sureness[term], meaning))
-        for table, found in rows.items():
-            tables[table] += [(name, *row) for row in found]
+            tables["terms"].append((name, "+".join(members), len(term), share, *sureness[term], meaning))
+        tables["strain_effects"] += [(name, strain, *sureness[index,]) for index, strain in enumerate(strains)]
+        interacting = np.argwhere(np.triu(whole.pair_effects))
+        tables["pairs"] += [(name, strains[i], strains[j], whole.pair_effects[i, j]) for i, j in interacting]
+        tables["summary"].append((name, r2[place], verdicts[place], *_overall(whole)))
+        tables["orders"] += [(name, order, share) for order, share in enumerate(whole.by_order, 1) if whole.variance]
+        tables["terms_kept"] += [(name, count, share) for count, share in _kept(whole)]
     frames = {table: pd.DataFrame(tables[table], columns=["response", *names]) for table, names in _COLUMNS.items()}
     notes = backgrounds.notes()
     if doubtful := [data.responses[place].name for place in places if not verdicts[place].endswith("predictable")]:
@@ -145,9 +134,17 @@ def explain(landscape: Landscape, responses: Sequence[str] | None = None, *, top
     return Explanation(**frames, presence=backgrounds.presence, notes=notes + landscape.notes)
 
 
-def _counts(terms: int) -> list[int]:
-    """Return round numbers of terms, up to the first that takes in all of them."""
-    return _TERMS_KEPT[: np.searchsorted(_TERMS_KEPT, terms) + 1].tolist() if terms else []
+def _overall(whole: Spectrum) -> tuple[float, ...]:
+    enough = np.flatnonzero(whole.kept() >= 0.9)
+    additive = whole.by_order[0] if whole.variance else np.nan
+    return whole.mean, whole.variance**0.5, additive, whole.roughness, enough[0] + 1 if len(enough) else np.nan
+
+
+def _kept(whole: Spectrum) -> list[tuple[int, float]]:
+    """Return the variance explained at round numbers of terms, up to the first that takes in all of them."""
+    kept = whole.kept()
+    counts = _TERMS_KEPT[: np.searchsorted(_TERMS_KEPT, len(kept)) + 1] if len(kept) else []
+    return [(count, kept[min(count, len(kept)) - 1]) for count in counts]
 
 
 def _meaning(strains: list[str], response: str, effect: float) -> str:
@@ -199,7 +196,7 @@ class _Backgrounds:
 
     def spectrum(self, place: int) -> Spectrum:
         if self.exact:
-            return spectrum(self._predicted[place], self.presence)
+            return spectrum(self._predicted[place])
         return sampled_spectrum(self._others(place, self._all), self._predicted[place], self.presence)
 
     def sureness(self, place: int, effects: dict[Term, float]) -> dict[Term, tuple[float, ...]]:

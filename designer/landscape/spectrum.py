@@ -52,7 +52,7 @@ class Spectrum:
 
     def kept(self) -> Floats:
         """Return the share of the variance explained by the largest 1, 2, ... terms (the paper's Fig. 2D)."""
-        return np.minimum(self.shares.cumsum(), 1)
+        return np.asarray(np.minimum(self.shares.cumsum(), 1))
 
 
 def spectrum(values: Floats) -> Spectrum:
@@ -69,7 +69,7 @@ def spectrum(values: Floats) -> Spectrum:
         lambda place: numbered_term(int(ranked[place])),
         effects[ranked],
         shares[ranked],
-        np.bincount(orders, shares)[1:],
+        np.bincount(orders, shares)[1:].astype(float),
         effects[bits],
         effects[bits[:, None] ^ bits] * (bits[:, None] != bits),
         float(effects[0]),

@@ -41,7 +41,7 @@ def designer_methods() -> list[Method]:
         ("walsh-unweighted", "Walsh-Hadamard terms with all orders alike.", "UnweightedWalsh"),
         ("taylor", "Products of presence: effects measured from the empty community.", "Taylor"),
     ]
-    solvers = [
+    solvers: list[tuple[str, str, str, type[Options]]] = [
         ("lasso", "The paper's sparse fit, solved exactly without building every term.", "lasso:Lasso", LassoOptions),
         ("sporco-bpdn", "The paper's sparse fit by its own route, SPORCO's ADMM. Slow.", "bpdn:Bpdn", BpdnOptions),
         ("forest", "A random forest for each response, the paper's baseline.", "forest:Forest", ForestOptions),

@@ -9,6 +9,7 @@ from designer.plugin import Basis, InputError, OneResponse
 from designer_sparse import BpdnOptions
 from designer_sparse.models import SparseSolver, TermSum
 
+AUTHORS_SETTINGS = {"MaxMainIter": 500, "RelStopTol": 1e-8, "AutoRho": {"RsdlTarget": 1.0}}
 _MOST_CELLS = 40_000_000
 _CLOSE_ENOUGH = 0.05
 
@@ -32,7 +33,7 @@ class Bpdn(SparseSolver):
 
         root = np.sqrt(data.weights)[:, None]
         design, values = basis.columns(data.strains, data.communities, terms) * root, data.values[:, None] * root
-        settings = {"MaxMainIter": self.options.iterations, "RelStopTol": 1e-8, "AutoRho": {"RsdlTarget": 1.0}}
+        settings = AUTHORS_SETTINGS | {"MaxMainIter": self.options.iterations}
         found = BPDN(design, values, penalty, BPDN.Options(settings)).solve()
         # At the optimum no column's correlation with the residual is over the penalty.
         converged = np.abs(design.T @ (values - design @ found)).max() <= penalty * (1 + _CLOSE_ENOUGH)

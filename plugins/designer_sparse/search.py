@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from math import comb
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from designer.plugin import Basis, Bools, Floats, ProductBasis, Term, numbered_term, product_transform
-
-_Stage: TypeAlias = tuple[Floats, Callable[[int], Term]]
-"""Correlations with a residual, and the term at each of their places."""
+from designer.plugin import Basis, Bools, Floats, Ints, ProductBasis, Term, numbered_term, product_transform
 
 QUICK, THOROUGH = 5e6, 3e8
 """Multiplications for one check. The transform over all terms fits the first to 16 strains, the second to 22."""
@@ -18,6 +15,23 @@ QUICK, THOROUGH = 5e6, 3e8
 _TRANSFORM_COST = 70
 _LISTED_CELLS = 50_000
 _MOST_CELLS = 20_000_000
+
+
+class Found(NamedTuple):
+    """Terms by their ``places`` in one stage of a search, with ``|column . residual|`` for each."""
+
+    places: Ints
+    correlations: Floats
+    term_at: Callable[[int], Term]
+
+    def terms(self, which: Ints | slice = slice(None)) -> list[Term]:
+        """Spell out some of the terms."""
+        return list(map(self.term_at, self.places[which].tolist()))
+
+
+def _reaching(floor: float, correlations: Floats, term_at: Callable[[int], Term]) -> Found:
+    places = ((correlations >= floor) | (correlations <= -floor)).nonzero()[0]
+    return Found(places, np.abs(correlations[places]), term_at)
 
 
 class Search:
@@ -37,7 +51,7 @@ class Search:
     ) -> None:
         self._basis, self._strains, self._communities = basis, strains, communities
         self._levels = basis.levels if isinstance(basis, ProductBasis) else None
-        self._halves: dict[int, tuple[Floats, np.ndarray]] = {}
+        self._halves: dict[int, tuple[Floats, Ints]] = {}
         size, rows = len(strains), len(communities)
         self._wanted = min(max_order or size, size)
         cells = _LISTED_CELLS if self._levels else min(effort / 5, _MOST_CELLS)
@@ -54,30 +68,23 @@ class Search:
         """Return (terms, communities)."""
         return np.asarray(self._basis.columns(self._strains, self._communities, terms), dtype=float).T
 
-    def above(self, threshold: float, residual: Floats, most: int) -> list[Term]:
-        """Return up to ``most`` terms with ``|column . residual| > threshold``; none only if no checked term has it."""
-        for correlations, term_at in self._stages(threshold, residual):
-            places = ((correlations > threshold) | (correlations < -threshold)).nonzero()[0]
-            if len(places):
-                # Terms that these communities cannot tell apart tie, and only the first, the simplest, is taken.
-                _, first = np.unique(np.abs(correlations[places]).astype(np.float32), return_index=True)
-                return [term_at(place) for place in places[first[-most:]].tolist()]
-        return []
+    def stages(self, floor: float, residual: Floats) -> Iterator[Found]:
+        """Yield the terms with ``|column . residual| >= floor``, each once, in stages of rising order and cost."""
+        yield _reaching(floor, self._columns @ residual, self._terms.__getitem__)
+        for order in range(self._listed + 1, self.order + 1):
+            if self._ruled_out(order, floor, residual):
+                return
+            if self._levels and self._numbers is not None:
+                spread = np.bincount(self._numbers, residual, 2 ** len(self._strains)).astype(float, copy=False)
+                every = _reaching(floor, product_transform(spread, ((1, 1), self._levels)), numbered_term)
+                new = np.bitwise_count(every.places) >= order
+                yield Found(every.places[new], every.correlations[new], numbered_term)
+                return
+            yield _reaching(floor, *self._by_halves(order, residual))
 
     def is_complete(self, threshold: float, residual: Floats) -> bool:
         """Say whether the orders that are not checked are proven to stay within ``threshold``."""
         return self.order == self._wanted or self._ruled_out(self.order + 1, threshold, residual)
-
-    def _stages(self, threshold: float, residual: Floats) -> Iterator[_Stage]:
-        yield self._columns @ residual, self._terms.__getitem__
-        for order in range(self._listed + 1, self.order + 1):
-            if self._ruled_out(order, threshold, residual):
-                return
-            if self._levels and self._numbers is not None:
-                spread = np.bincount(self._numbers, residual, 2 ** len(self._strains))
-                yield product_transform(spread, ((1, 1), self._levels)), numbered_term
-                return
-            yield self._by_halves(order, residual)
 
     def _ruled_out(self, order: int, threshold: float, residual: Floats) -> bool:
         """Bound this order and all above it: no entry of an order-k column is larger than max|level|^k."""
@@ -102,7 +109,7 @@ class Search:
         rows = len(self._communities)
         return order <= 2 or (first * second * rows <= effort and max(first, rows) * second <= _MOST_CELLS / 4)
 
-    def _by_halves(self, order: int, residual: Floats) -> _Stage:
+    def _by_halves(self, order: int, residual: Floats) -> tuple[Floats, Callable[[int], Term]]:
         (first, heads), (second, tails) = self._half(order // 2), self._half(order - order // 2)
         correlations = (first * residual) @ second.T
         correlations *= heads[:, -1:] < tails[:, 0]
@@ -112,7 +119,7 @@ class Search:
 
         return correlations.ravel(), term_at
 
-    def _half(self, order: int) -> tuple[Floats, np.ndarray]:
+    def _half(self, order: int) -> tuple[Floats, Ints]:
         if order not in self._halves:
             terms = list(self._basis.terms(self._strains, order))
             self._halves[order] = self.columns(terms), np.array(terms)

@@ -7,11 +7,13 @@ from scipy.linalg.lapack import dpotrf, dtrtrs
 from scipy.optimize import nnls
 
 from designer.plugin import Bools, Floats, Term
-from designer_sparse.search import Search
+from designer_sparse.search import Found, Search
 
 _TOLERANCE = 1e-7
 _DAMPING = 1e-10
+_RIDGE = 1e-8
 _LARGEST_STEP = 3.0
+_MOST_TIES = 300
 
 
 class WorkingSet:
@@ -59,11 +61,36 @@ class WorkingSet:
                 return
             previous = objective
             threshold = np.abs(self._columns @ self.residual).max(initial=penalty) * (1 + _TOLERANCE)
-            if not (entering := search.above(threshold, self.residual, 20 + len(self.terms) // 2)):
+            tied = []
+            for found in search.stages(penalty * (1 - _TOLERANCE), self.residual):
+                if len(over := (found.correlations > threshold).nonzero()[0]):
+                    # One of each set of identical columns is enough until the optimum is reached.
+                    _, first = np.unique(found.correlations[over].astype(np.float32), return_index=True)
+                    self._add(found.terms(over[first[-20 - len(self.terms) // 2 :]]), search)
+                    break
+                tied.append(found)
+            else:
+                self._share_among(tied, search)
                 return
-            self._add(entering, search.columns(entering))
 
-    def _add(self, terms: list[Term], columns: Floats) -> None:
+    def _share_among(self, tied: list[Found], search: Search) -> None:
+        """Move to the optimum with the least ``|b|_2``.
+
+        Few or small communities cannot tell some terms apart, and then many coefficients are optimal. They fit alike
+        and predict differently, and any other choice would depend on the order of the strains.
+        """
+        if 0 < sum(len(found.places) for found in tied) - len(self.terms) <= _MOST_TIES:
+            present = set(self.terms)
+            self._add([term for found in tied for term in found.terms() if term not in present], search)
+            ridge = _RIDGE * self._gram.diagonal().max() * np.eye(len(self.terms))
+            self._sizes = _non_negative(self._gram + ridge, self._target(), self._sizes > 0)
+            self._refit()
+
+    def _target(self) -> Floats:
+        return self._columns @ (self._weights * self._values) - self._penalty
+
+    def _add(self, terms: list[Term], search: Search) -> None:
+        columns = search.columns(terms)
         old, signs = len(self.terms), np.sign(columns @ self.residual)
         self.terms = self.terms + terms
         self._signs = np.concatenate([self._signs, signs])
@@ -80,7 +107,7 @@ class WorkingSet:
             return
         # Columns can be dependent. A faint pull towards the present sizes keeps the Cholesky factor in existence.
         damping = _DAMPING * self._gram.diagonal()
-        target = self._columns @ (self._weights * self._values) - self._penalty + damping * self._sizes
+        target = self._target() + damping * self._sizes
         self._sizes = _non_negative(self._gram + np.diag(damping), target, self._sizes > 0)
         self.fitted = self._sizes @ self._columns
         self.residual = self._weights * (self._values - self.fitted)
