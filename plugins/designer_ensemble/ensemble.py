@@ -1,0 +1,145 @@
+"""The solver ``ensemble``."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from designer.plugin import Basis, Bools, Floats, HasNotes, Ints, State, TrainingData, create
+from designer_ensemble import ReplicatorOptions
+from designer_ensemble.gp import Gp
+from designer_ensemble.posterior import Posterior, nested, section
+from designer_ensemble.replicator import Replicator, has_compositions
+
+_MOST_FRACTIONS, _MOST_AMOUNTS = 4500, 120_000
+"""Past so many measured abundances, fitting each strain alone costs more than the replicator and adds nothing."""
+_TWENTIETHS = 20
+_LEAST_SHARE = 0.1
+_TRUST = 3.0
+"""Log-odds, before any data, for the leading model alone against a rival alone."""
+
+
+def blend(held_out: Floats, values: Floats, weights: Floats) -> Floats:
+    """Return the share of each model, from their (models, communities, responses) held-out predictions.
+
+    The shares are the posterior mean over a grid of blends. Picking the best blend instead would chase noise.
+    """
+    grid = np.array([mix for mix in product(range(_TWENTIETHS + 1), repeat=len(held_out)) if sum(mix) == _TWENTIETHS])
+    grid = grid / _TWENTIETHS
+    errors = np.nan_to_num(held_out - values) * np.sqrt(weights)
+    squares = np.einsum("gm,mkr,gk->gr", grid, np.einsum("mcr,kcr->mkr", errors, errors), grid)
+    # Without a floor, a strain that never survives would decide everything for whichever model gives exactly 0.
+    squares += 0.05 * squares.mean() + 1e-300
+    counts = (weights > 0).sum(axis=0)
+    # The strains of a well err together, so the evidence is that of the communities, not of the values.
+    evidence = (weights > 0).any(axis=1).sum() / 2
+    score = _TRUST * grid[:, 0] - evidence * np.log(squares) @ counts / max(counts.sum(), 1)
+    belief = np.exp(score - score.max())
+    shares = belief @ grid / belief.sum()
+    # A small share would slow every prediction for no gain.
+    shares[1:] *= shares[1:] >= _LEAST_SHARE
+    return np.asarray(shares / shares.sum())
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A model of the responses in ``columns``, and its share in each of them."""
+
+    model: Any
+    columns: Ints
+    shares: Floats
+
+
+@dataclass(frozen=True)
+class EnsembleModel(Posterior):
+    """The leading model, moved towards each rival by that rival's share. Draws keep the leader's spread."""
+
+    leader: Posterior
+    rivals: dict[str, Rival]
+
+    def sample(self, communities: Bools, picks: Ints) -> Floats:
+        """Return (1 + picks, communities, responses)."""
+        values = self.leader.sample(communities, picks)
+        if not self.rivals:
+            return values
+        others = [rival.model.predict(communities) for rival in self.rivals.values()]
+        values += self._pull(values[0], others)
+        return self.possible(values, communities)
+
+    def held_out(self) -> Floats:
+        """Return (training communities, responses), each predicted without that community."""
+        values, others = self.leader.held_out(), [rival.model.held_out() for rival in self.rivals.values()]
+        return self.possible(values + self._pull(values, others), self.data.communities)
+
+    def notes(self) -> list[str]:
+        """Pass on what the rivals have to say."""
+        models = [rival.model for rival in self.rivals.values()]
+        return [note for model in models if isinstance(model, HasNotes) for note in model.notes()]
+
+    def state(self) -> State:
+        """Return every model's arrays, and the shares."""
+        states = {"leader": self.leader.state()}
+        for name, rival in self.rivals.items():
+            states[name] = {"shares": rival.shares, **nested({"model": rival.model.state()})}
+        return nested(states)
+
+    def _pull(self, values: Floats, others: list[Floats]) -> Floats:
+        pull = np.zeros_like(values)
+        for rival, predicted in zip(self.rivals.values(), others, strict=True):
+            pull[:, rival.columns] += rival.shares * (predicted - values[:, rival.columns])
+        return pull
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Fits the replicator and its rivals, and blends them: abundances together, and each function by itself."""
+
+    options: ReplicatorOptions
+
+    def fit(self, data: TrainingData, basis: Basis, rng: np.random.Generator) -> EnsembleModel:
+        """Learn from ``data``."""
+        leader = Replicator(self.options).fit(data, basis, rng)
+        entries, rivals, held_out = self._entries(data), {}, [leader.held_out()]
+        for name, (solver, columns) in entries.items():
+            model = solver.fit(data.columns(columns), basis, rng)
+            rivals[name] = Rival(model, columns, np.zeros(len(columns)))
+            held_out.append(held_out[0].copy())
+            held_out[-1][:, columns] = model.held_out()
+            leader.possible(held_out[-1], data.communities)
+
+        functions = np.flatnonzero(~data.is_abundance)
+        for group in filter(len, [np.flatnonzero(data.is_abundance), *functions[:, None]]):
+            entered = {place: rival for place, rival in enumerate(rivals.values(), 1) if group[0] in rival.columns}
+            predicted = np.array([held_out[place][:, group] for place in (0, *entered)])
+            shares = blend(predicted, data.values[:, group], data.weights[:, group])
+            for rival, share in zip(entered.values(), shares[1:], strict=True):
+                rival.shares[np.isin(rival.columns, group)] = share
+        return EnsembleModel(data, leader, {name: rival for name, rival in rivals.items() if rival.shares.any()})
+
+    def restore(self, state: State, data: TrainingData, basis: Basis) -> EnsembleModel:
+        """Rebuild the model that gave ``state``."""
+        rivals = {}
+        for name, (solver, columns) in self._entries(data).items():
+            if kept := section(state, name):
+                model = solver.restore(section(kept, "model"), data.columns(columns), basis)
+                rivals[name] = Rival(model, columns, kept["shares"])
+        return EnsembleModel(data, Replicator(self.options).restore(section(state, "leader"), data, basis), rivals)
+
+    def _entries(self, data: TrainingData) -> dict[str, tuple[Any, Ints]]:
+        """Name the rivals that are worth their time, each with its solver and responses."""
+        abundances, functions = np.flatnonzero(data.is_abundance), np.flatnonzero(~data.is_abundance)
+        strains, jointly = len(data.strains), has_compositions(data)
+        measured = np.count_nonzero(data.weights[:, abundances])
+        if jointly and measured > (_MOST_FRACTIONS if data.fractions else _MOST_AMOUNTS):
+            abundances = abundances[:0]
+
+        def lasso(order: int | None) -> Any:
+            return create("solver", "lasso", {"max_order": order})
+
+        entries = {
+            "gp": (Gp(self.options), abundances if jointly else abundances[:0]),
+            "lasso-abundances": (lasso(3 if strains <= 12 else 2), abundances),
+            "lasso-functions": (lasso(None if strains <= 12 else 3 if strains <= 30 else 2), functions),
+        }
+        return {name: entry for name, entry in entries.items() if len(entry[1])}

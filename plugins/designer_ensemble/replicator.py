@@ -1,0 +1,108 @@
+"""The solver ``replicator``."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from designer.plugin import Basis, Bools, Floats, Ints, State, TrainingData
+from designer_ensemble import ReplicatorOptions
+from designer_ensemble.adam import Reals
+from designer_ensemble.dynamics import Dynamics
+from designer_ensemble.gp import Gp, tilt_of
+from designer_ensemble.kernel import describe
+from designer_ensemble.members import deal, train
+from designer_ensemble.posterior import Posterior, nested, section
+from designer_ensemble.process import Processes
+
+_CHUNK = 256
+
+
+def _compositions(dynamics: Dynamics, communities: Bools) -> Reals:
+    """Return (members, communities, strains)."""
+    return dynamics.run(communities.T[None].astype(np.float32, order="C")).mT
+
+
+def _totals(data: TrainingData) -> Floats:
+    """Return each community's summed abundance, NaN unless all its strains were measured."""
+    return np.asarray(np.where(data.communities, np.maximum(data.values[:, data.is_abundance], 0), 0).sum(axis=1))
+
+
+def has_compositions(data: TrainingData) -> bool:
+    """Say whether at least half of the abundances come from wells in which every strain was measured."""
+    measured = (~np.isnan(data.values[:, data.is_abundance])).sum(axis=1)
+    return bool(measured.any() and 2 * measured[_totals(data) > 0].sum() >= measured.sum())
+
+
+@dataclass(frozen=True)
+class ReplicatorModel(Posterior):
+    """Members predict the composition, from which processes predict the functions.
+
+    Abundances that are not fractions are shares times the well's total, which is the first of the processes.
+    """
+
+    members: Reals
+    held_out_shares: Floats
+    processes: Processes
+
+    @cached_property
+    def _dynamics(self) -> Dynamics:
+        return Dynamics(self.members, len(self.data.strains))
+
+    def sample(self, communities: Bools, picks: Ints) -> Floats:
+        """Return (1 + picks, communities, responses)."""
+        shares = _compositions(self._dynamics, communities)
+        mean = shares.mean(axis=0)
+        functions = self.processes.sample(describe(communities, mean), picks)
+        return self._joined(np.concatenate([mean[None], shares[picks % len(shares)]]), functions, communities)
+
+    def held_out(self) -> Floats:
+        """Return (training communities, responses), each predicted without that community."""
+        return self._joined(self.held_out_shares, self.processes.held_out, self.data.communities)
+
+    def state(self) -> State:
+        """Return the members' and the processes' arrays."""
+        return {"members": self.members, "shares": self.held_out_shares, **nested({"gp": self.processes.state()})}
+
+    def _joined(self, shares: Reals, functions: Floats, communities: Bools) -> Floats:
+        if not self.data.fractions:
+            shares, functions = shares * functions[..., :1], functions[..., 1:]
+        return self.possible(np.concatenate([shares, functions], axis=-1), communities)
+
+
+@dataclass(frozen=True)
+class Replicator:
+    """Fits all strains at once. Without compositions to learn from, it is the solver ``gp``."""
+
+    options: ReplicatorOptions
+
+    def fit(self, data: TrainingData, basis: Basis, rng: np.random.Generator) -> Posterior:
+        """Learn from ``data``."""
+        if not has_compositions(data):
+            return Gp(self.options).fit(data, basis, rng)
+        strains, totals = len(data.strains), _totals(data)
+        weights = data.weights[:, :strains].sum(axis=1) / np.maximum(data.communities.sum(axis=1), 1)
+        shares = np.nan_to_num(data.values[:, :strains]).clip(0) / np.where(totals > 0, totals, 1)[:, None]
+        # A monoculture's share is 1 whatever the dynamics.
+        informative = (totals > 0) & (data.communities.sum(axis=1) > 1)
+        seen = np.zeros((self.options.members, len(data)), dtype=bool)
+        seen[:, informative] = ~deal(informative.sum(), self.options.members, rng)
+        members = train(data.communities, shares, weights, seen, rng)
+
+        dynamics, (fitted, held_out) = Dynamics(members, strains), np.empty((2, *shares.shape))
+        for start in range(0, len(data), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            predicted, unseen = _compositions(dynamics, data.communities[rows]), ~seen[:, rows, None]
+            fitted[rows], held_out[rows] = predicted.mean(axis=0), predicted.mean(axis=0, where=unseen)
+
+        values, precisions = data.values[:, strains:], data.weights[:, strains:]
+        if not data.fractions:
+            values, precisions = np.column_stack([totals, values]), np.column_stack([weights, precisions])
+        processes = Processes.fit(describe(data.communities, fitted), values, precisions, tilt_of(basis), rng)
+        return ReplicatorModel(data, members, held_out, processes)
+
+    def restore(self, state: State, data: TrainingData, basis: Basis) -> Posterior:
+        """Rebuild the model that gave ``state``."""
+        if not has_compositions(data):
+            return Gp(self.options).restore(state, data, basis)
+        return ReplicatorModel(data, state["members"], state["shares"], Processes.restore(section(state, "gp")))
