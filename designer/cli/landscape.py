@@ -40,11 +40,12 @@ def predict(
     json: shared.Json = False,
 ) -> None:
     """Predict the responses of communities, with 90% bands."""
+    from designer.campaign.guard import protect
     from designer.campaign.study import load
-    from designer.files.output import protect_inputs, write_table
+    from designer.files.output import write_table
     from designer.landscape.predict import predict
 
-    protect_inputs(out, source, communities)
+    protect(out, source, communities)
     study = load(
         source,
         solver=solver,
@@ -92,12 +93,13 @@ def evaluate(
     json: shared.Json = False,
 ) -> None:
     """Score predictions on communities that the fit has not seen, and compare solvers."""
+    from designer.campaign.guard import protect
     from designer.campaign.study import load
-    from designer.files.output import protect_inputs, write_table
+    from designer.files.output import write_table
     from designer.landscape.evaluate import evaluate
 
     if out:
-        protect_inputs(out, source)
+        protect(out, source)
     study = load(source, basis=basis, scale=scale, total=total, metadata=metadata, seed=seed)
     with use_workers(workers, scheduler):
         result = evaluate(

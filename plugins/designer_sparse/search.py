@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from math import comb
+from math import comb, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ QUICK, THOROUGH = 5e6, 3e8
 """Multiplications for one check. The transform over all terms fits the first to 16 strains, the second to 22."""
 
 _TRANSFORM_COST = 70
+_LEAST_EFFORT_A_ROW = 10_000
 _LISTED_CELLS = 50_000
 _MOST_CELLS = 20_000_000
 
@@ -59,8 +60,8 @@ class Search:
         self._columns = self.columns(self._terms)
         self.order = self._listed
         self._numbers = None
-        if self._levels and self._wanted == size and 2**size * _TRANSFORM_COST <= effort:
-            self._numbers, self.order = communities @ (1 << np.arange(size)), size
+        if self._levels and 2**size * _TRANSFORM_COST <= min(effort, prod(self._shape(self._wanted))):
+            self._numbers, self.order = communities @ (1 << np.arange(size)), self._wanted
         while self._levels and self.order < self._wanted and self._affordable(self.order + 1, effort):
             self.order += 1
 
@@ -77,7 +78,8 @@ class Search:
             if self._levels and self._numbers is not None:
                 spread = np.bincount(self._numbers, residual, 2 ** len(self._strains)).astype(float, copy=False)
                 every = _reaching(floor, product_transform(spread, ((1, 1), self._levels)), numbered_term)
-                new = np.bitwise_count(every.places) >= order
+                orders = np.bitwise_count(every.places)
+                new = (orders >= order) & (orders <= self.order)
                 yield Found(every.places[new], every.correlations[new], numbered_term)
                 return
             yield _reaching(floor, *self._by_halves(order, residual))
@@ -104,10 +106,15 @@ class Search:
             terms += batch
         return terms, self._wanted
 
+    def _shape(self, order: int) -> tuple[int, int, int]:
+        """Return the sides of the matrix product that checks one order by halves."""
+        size = len(self._strains)
+        return comb(size, order // 2), len(self._communities), comb(size, order - order // 2)
+
     def _affordable(self, order: int, effort: float) -> bool:
-        first, second = (comb(len(self._strains), half) for half in (order // 2, order - order // 2))
-        rows = len(self._communities)
-        return order <= 2 or (first * second * rows <= effort and max(first, rows) * second <= _MOST_CELLS / 4)
+        first, rows, second = self._shape(order)
+        quick = first * second <= max(effort / rows, _LEAST_EFFORT_A_ROW)
+        return order <= 2 or (quick and max(first, rows) * second <= _MOST_CELLS / 4)
 
     def _by_halves(self, order: int, residual: Floats) -> tuple[Floats, Callable[[int], Term]]:
         (first, heads), (second, tails) = self._half(order // 2), self._half(order - order // 2)

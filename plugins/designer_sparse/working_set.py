@@ -14,6 +14,7 @@ _DAMPING = 1e-10
 _RIDGE = 1e-8
 _LARGEST_STEP = 3.0
 _MOST_TIES = 300
+_CELLS_KEPT = 1_000_000
 
 
 class WorkingSet:
@@ -47,10 +48,15 @@ class WorkingSet:
 
     def solve(self, penalty: float, search: Search) -> None:
         """Move to the optimum over all the terms that ``search`` checks."""
+        if len(self._columns) < len(self.terms):
+            self._columns = search.columns(self.terms) * self._signs[:, None]
         # A long jump would let in a crowd of terms that only leave again.
         while self._penalty > _LARGEST_STEP * penalty:
             self._optimise(self._penalty / _LARGEST_STEP, search)
         self._optimise(penalty, search)
+        # Cross-validation holds a set for each fold, so large columns are built again when they are next needed.
+        if self._columns.size > _CELLS_KEPT:
+            self._columns = self._columns[:0].copy()
 
     def _optimise(self, penalty: float, search: Search) -> None:
         self._penalty, previous = penalty, np.inf

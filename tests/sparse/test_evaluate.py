@@ -146,6 +146,8 @@ def test_the_estimator_works_with_scikit_learns_tools(table):
 def test_the_estimator_predicts_abundances(table):
     model = LandscapeRegressor("lasso").fit(table["community"], table[["acid", "F", "A"]])
     assert model.predict(["B+C+F"])[0] == pytest.approx([2.5, 6 / 11, 0], abs=0.1)
-    assert model.score(table["community"], table[["acid", "F", "A"]]) > 0.95
+    predicted = pd.DataFrame(model.predict(table["community"]), columns=["acid", "F", "A"])
+    each = [r2_score(table[name].dropna(), predicted[name][table[name].notna()]) for name in predicted]
+    assert model.score(table["community"], table[["acid", "F", "A"]].fillna(0)) == pytest.approx(np.mean(each))
     with pytest.raises(InputError, match="other than 0 and 1"):
         LandscapeRegressor("lasso").fit(np.full((63, 2), 0.5), table["acid"])

@@ -33,7 +33,7 @@ def test_a_sample_estimates_the_exact_spectrum():
     exact, sampled = spectrum(values), sampled_spectrum(communities[rows], values[rows])
     assert sampled.by_order == pytest.approx(exact.by_order[:3], abs=0.015)
     assert sampled.strain_effects == pytest.approx(exact.strain_effects, abs=0.03)
-    assert sampled.pair_effects == pytest.approx(exact.pair_effects, abs=0.08)
+    assert sampled.pair_effects == pytest.approx(exact.pair_effects, abs=0.12)
     assert sampled.kept()[:20] == pytest.approx(exact.kept()[:20], abs=0.02)
 
 

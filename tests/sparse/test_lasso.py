@@ -83,11 +83,12 @@ def test_high_orders_are_found_without_being_listed(training, basis):
     assert not model.notes()
 
 
-def test_products_of_halves_find_what_the_dense_columns_do():
-    communities, residual = sample(24, 150)
-    terms = [term for order in range(5) for term in combinations(range(24), order)]
+@pytest.mark.parametrize("strains", [12, 24], ids=["transform", "halves"])
+def test_the_search_finds_what_the_dense_columns_do(strains):
+    communities, residual = sample(strains, 150)
+    terms = [term for order in range(5) for term in combinations(range(strains), order)]
     correlations = np.abs(residual @ WALSH.columns("", communities, terms))
-    stages = Search(WALSH, "x" * 24, communities, THOROUGH, 4).stages(1.5, residual)
+    stages = Search(WALSH, "x" * strains, communities, THOROUGH, 4).stages(1.5, residual)
     found = [term for stage in stages for term in stage.terms()]
     assert found == [term for term, size in zip(terms, correlations, strict=True) if size >= 1.5]
     assert len(found[-1]) == 4
@@ -101,6 +102,13 @@ def test_a_pool_of_100_recovers_its_terms_and_says_how_far_it_searched(training,
     large = {term: size for term, size in model.coefficients(0).items() if abs(size) > 0.3}
     assert large == pytest.approx({(99,): 3, (5, 70): 8}, rel=0.05)
     assert "up to order" in fitted(training(communities, noise), basis, penalty=0.5).notes()[0]
+
+
+def test_a_large_fit_goes_on_after_letting_go_of_its_columns(training, monkeypatch):
+    data = training(*sample(8, 100))
+    expected = fitted(data).held_out()
+    monkeypatch.setattr("designer_sparse.working_set._CELLS_KEPT", 0)
+    assert fitted(data).held_out() == pytest.approx(expected)
 
 
 def test_the_two_solvers_agree(training):
