@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from designer import __version__
-from designer.cli import bench, campaign, landscape, planning, plugins, readings, report, series, simulate
+from designer.cli import amend, bench, campaign, landscape, planning, plugins, readings, report, series, simulate
 from designer.cli.output import progress_bars, say, show
 from designer.errors import DesignerError, InputError, Notice
+from designer.version import __version__
 
 app = typer.Typer(
     name="designer",
@@ -19,7 +19,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (campaign, bench, readings, landscape, planning, simulate, report):
+for group in (campaign, bench, readings, amend, planning, landscape, report, simulate):
     app.add_typer(group.app)
 app.add_typer(series.app, name="series")
 app.add_typer(plugins.app, name="plugins")

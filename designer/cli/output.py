@@ -18,6 +18,8 @@ from designer.progress import show_progress
 if TYPE_CHECKING:
     import pandas as pd
 
+    from designer.landscape.readable import Readable
+
 _UNWRAPPED = 10_000
 
 
@@ -97,6 +99,20 @@ def plain(value: Any) -> Any:
 def show_json(result: object) -> None:
     """Print a result as JSON."""
     print(json.dumps(plain(result), indent=2))
+
+
+def show_result(result: "Readable", json: bool = False) -> None:
+    """Print a result's sections, or the whole of it as JSON."""
+    if json:
+        show_json(result)
+        return
+    for title, body in result.sections():
+        if not isinstance(body, list):
+            if len(body):
+                show_table(body, title)
+        elif body:
+            show(title, "bold")
+            show("\n".join(body) + "\n")
 
 
 @contextmanager

@@ -8,10 +8,10 @@ from typing import Any
 
 import pluggy
 
-from designer import __version__
 from designer.contracts import methods
 from designer.contracts.methods import CONTRACT_VERSION, KINDS, Kind, Method, Options
 from designer.errors import PluginError, notify, suggest
+from designer.version import __version__
 
 _BUILT_IN = "consortium-designer"
 

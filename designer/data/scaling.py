@@ -39,6 +39,17 @@ class Scaling(Settings):
             raise ValueError("the scale 'absolute' and a total (such as od) go together; give both or neither")
         return self
 
+    def overridden(self, scale: str | None, total: str | None) -> "Scaling":
+        """Return these settings with one command's own; naming a total means the absolute scale."""
+        scale = scale or ("absolute" if total else self.scale)
+        total = total or (self.total if scale == "absolute" else None)
+        return self.parse(self.model_dump() | {"scale": scale, "total": total}, "Abundances")
+
+    def check_names(self, measurements: Measurements) -> None:
+        """Refuse a total or growth that is none of the functions, once any has been measured."""
+        for name in filter(None, [self.total, self.growth] if measurements.functions else []):
+            find_name(name, list(measurements.functions), "measured function")
+
 
 @dataclass(frozen=True)
 class Wells:

@@ -1,0 +1,234 @@
+"""Makes the next round: fit, choose, lay out, and write down how it was done."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from designer.bench.dosing import dose_plate
+from designer.bench.multichannel import lay_out_mixes, mix_grid
+from designer.bench.placement import lay_out, pick_references
+from designer.bench.room import Room, plan_room
+from designer.campaign.folder import HISTORY, PREDICTIONS, SETTINGS
+from designer.campaign.history import Planned
+from designer.campaign.plates import Manifest, planned_wells, plate_files, plate_path
+from designer.campaign.state import Change, State
+from designer.campaign.study import Study
+from designer.data.arrays import Bools, distinct, is_among
+from designer.data.layout import Layout
+from designer.errors import InputError, counted, notify
+from designer.files.output import csv_text
+from designer.files.tables import TableLike, read_table
+from designer.planning.choose import Planner, Selection, StrategyChoice
+from designer.planning.multichannel import choose_grid
+from designer.planning.review import leaders
+from designer.version import __version__
+
+_IN_LAYOUT = 3
+"""layout.csv shows the predictions of this many responses; predictions.csv has them all."""
+_NO_CONTROLS = {"blanks": 0, "references": [], "retests": 0, "monocultures": False}
+_WHY = {"reference": "ties the plates together", "replicate": "measures it again", "blank": "medium alone"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to propose; whatever is left out follows campaign.toml.
+
+    Attributes
+    ----------
+    new
+        Exactly this many untried communities, on as few plates as hold them.
+    plates
+        The number of plates in the round.
+    candidates
+        A table with a ``community`` column: the only untried communities that may be chosen.
+    multichannel
+        Make each well the union of a row mix and a column mix.
+    controls
+        False leaves the wells that ``new`` does not need unused.
+    solver, basis, options, strategy, strategy_options
+        Other methods, for this round only.
+    """
+
+    seed: int = 0
+    new: int | None = None
+    plates: int | None = None
+    candidates: TableLike | None = None
+    multichannel: bool = False
+    controls: bool = True
+    solver: str | None = None
+    basis: str | None = None
+    options: dict[str, Any] | None = None
+    strategy: str | None = None
+    strategy_options: dict[str, Any] | None = None
+
+
+def _planner(state: State, request: Request) -> Planner:
+    """Check the request, then fit."""
+    if request.multichannel and request.new is not None:
+        raise InputError("A multichannel design fills its rows and columns, so it cannot take --new. Use --plates.")
+    candidates = None
+    if request.candidates is not None:
+        candidates = read_table(request.candidates, ["community"]).communities(state.pool)
+        candidates = candidates[candidates.any(axis=1)]
+    strategy = state.settings.strategy
+    if request.strategy is None:
+        with state.blaming_settings():
+            strategy.for_goal(state.settings.goal)
+    elif request.strategy != strategy.name:
+        strategy = StrategyChoice(name=request.strategy)
+    strategy = strategy.changed("Strategy", options=strategy.options | (request.strategy_options or {}))
+    strategy.for_goal(state.settings.goal)
+    model = state.settings.model.overridden(request.solver, request.basis, request.options)
+    if model != state.settings.model:
+        model.resolved()
+    return replace(replace(Study.of(state), model=model).planner(), strategy=strategy, candidates=candidates)
+
+
+def propose_round(state: State, request: Request) -> Change:
+    """Choose and lay out a round's plates."""
+    planner, seed, new, multichannel = _planner(state, request), request.seed, request.new, request.multichannel
+    rng = np.random.default_rng([seed, state.history.next_plate])
+    kept = state.references[planner.space.allows(state.references)]
+    with state.blaming_settings():
+        named = state.settings.plate.named_references(state.pool)
+    bare = state.settings.plate.model_copy(update=_NO_CONTROLS)
+    settings = state.settings.plate if request.controls else bare
+    room = plan_room(state.pool, settings, state.tried, kept, plates=request.plates, new=new)
+    layouts, chosen = (_mixed if multichannel else _free)(state, planner, room, named if len(named) else kept, rng)
+    if not request.controls:
+        layouts = [_only_new(layout) for layout in layouts]
+    reasons = {
+        name: why for one in chosen for name, why in zip(state.pool.names(one.communities), one.reasons, strict=True)
+    }
+    options = {
+        **state.settings.model_dump(mode="json", include={"goal", "constraints", "abundances", "plate", "quality"}),
+        **(planner.landscape.choice.resolved() if planner.landscape else {}),
+        "strategy": chosen[0].strategy.resolved(),
+        "round": {"plates": room.plates, "new": new, "multichannel": multichannel},
+    }
+    inputs = _hashes(state)
+    if planner.candidates is not None:
+        inputs["candidates"] = _sha256("\n".join(state.pool.names(planner.candidates)).encode())
+    predictions = [_predictions(layout, planner, chosen[0]) for layout in layouts]
+    layouts = [_annotated(layout, columns, reasons) for layout, columns in zip(layouts, predictions, strict=True)]
+    change = add_plates(state, layouts, seed=seed, options=options, inputs=inputs)
+    files = dict(change.files)
+    for number, (layout, columns) in enumerate(zip(layouts, predictions, strict=True), state.history.next_plate):
+        if columns:
+            columns = {"community": list(layout.names), **columns}
+            files[plate_path(number, PREDICTIONS)] = csv_text([list(columns), *zip(*columns.values(), strict=True)])
+    return replace(change, files=files)
+
+
+def _free(
+    state: State, planner: Planner, room: Room, references: Bools, rng: np.random.Generator
+) -> tuple[list[Layout], list[Selection]]:
+    chosen = _also_pending(planner, room.required).choose(room.new - len(room.required), rng)
+    new = np.concatenate([room.required, chosen.communities])
+    if len(new) < room.new:
+        left = counted(len(new), "untried community is", "untried communities are")
+        notify(f"Only {left} left to choose from, so the other wells repeat communities.")
+    references = _references(planner, room, references, new)
+    return lay_out(room, new, references, _retests(state, planner, room), int(rng.integers(2**31))), [chosen]
+
+
+def _mixed(
+    state: State, planner: Planner, room: Room, references: Bools, rng: np.random.Generator
+) -> tuple[list[Layout], list[Selection]]:
+    rows, columns = map(len, mix_grid(room))
+    layouts, chosen, tried = [], [], state.tried
+    for _ in range(room.plates):
+        grid = choose_grid(planner, rows, columns, rng)
+        references = _references(planner, room, references, grid.selection.communities)
+        layout = lay_out_mixes(room, grid.rows, grid.columns, references, tried, int(rng.integers(2**31)))
+        planner, tried = _also_pending(planner, layout.communities), np.concatenate([tried, layout.communities])
+        layouts.append(layout)
+        chosen.append(grid.selection)
+    return layouts, chosen
+
+
+def _only_new(layout: Layout) -> Layout:
+    new = layout.having("new")
+    wells, roles = tuple(compress(layout.wells, new)), tuple(compress(layout.roles, new))
+    return replace(layout, wells=wells, roles=roles, communities=layout.communities[new])
+
+
+def _also_pending(planner: Planner, communities: Bools) -> Planner:
+    earlier = communities[:0] if planner.pending is None else planner.pending
+    return replace(planner, pending=np.concatenate([earlier, communities[communities.any(axis=1)]]))
+
+
+def _references(planner: Planner, room: Room, references: Bools, new: Bools) -> Bools:
+    """Keep the campaign's references, or pick its first: measured communities tie the new plates to the old data."""
+    if len(references) or not room.references:
+        return references[: room.references]
+    measured = planner.landscape.data.communities if planner.landscape else new[:0]
+    measured = measured[planner.space.allows(measured)]
+    return pick_references(measured if len(measured) >= room.references else new, room.references)
+
+
+def _retests(state: State, planner: Planner, room: Room) -> Bools:
+    """Rank tried communities for spare wells: the leaders asked for, those with no usable reading, then the rest."""
+    tried = state.tried[planner.space.allows(state.tried)]
+    best = leaders(planner, room.settings.size * room.plates)
+    measured = planner.landscape.data.communities if planner.landscape else tried[:0]
+    lost = tried[~is_among(tried, np.concatenate([measured, state.pending]))]
+    ranked = np.concatenate([best[: room.retests], lost, best, tried])
+    return ranked[np.sort(np.unique(distinct(ranked)[1], return_index=True)[1])]
+
+
+def _predictions(layout: Layout, planner: Planner, chosen: Selection) -> dict[str, list[Any]]:
+    filled, columns = layout.communities.any(axis=1), {}
+    for name, values in planner.selection(layout.communities[filled], [], chosen.strategy).predictions.items():
+        column = np.full(len(layout), np.nan)
+        column[filled] = values
+        columns[name] = [float(f"{value:.4g}") for value in column]
+    return columns
+
+
+def _annotated(layout: Layout, predictions: dict[str, list[Any]], reasons: dict[str, str]) -> Layout:
+    responses = sorted(list(predictions)[::3], key=layout.pool.__contains__)[:_IN_LAYOUT]
+    shown = {f"predicted_{name}{end}": predictions[name + end] for name in responses for end in ("", "_low", "_high")}
+    why = [
+        _WHY.get(role) or reasons.get(name, "a reference or monoculture that the settings ask for")
+        for role, name in zip(layout.roles, layout.names, strict=True)
+    ]
+    return replace(layout, extras={**shown, "why": why})
+
+
+def add_plates(state: State, layouts: Sequence[Layout], **provenance: Any) -> Change:
+    """Store ``layouts`` as the next round."""
+    round_ = max(state.history.rounds.values(), default=0) + 1
+    versions = {"consortium-designer": __version__} | {name: version(name) for name in ("numpy", "scipy")}
+    files: dict[str, str] = {}
+    numbered = list(enumerate(layouts, state.history.next_plate))
+    for number, layout in numbered:
+        try:
+            doses = dose_plate(layout, state.settings.dosing, number=number).dosing
+        except InputError as error:
+            doses = None
+            notify(
+                f"Plate {number} cannot be pipetted with the campaign's dosing; change that with designer dose. {error}"
+            )
+        fields = provenance | planned_wells(layout)
+        files |= plate_files(
+            number, layout, Manifest(versions=versions, dosing=state.settings.dosing, doses=doses, **fields)
+        )
+    return Change(files, tuple(Planned(plate=number, round=round_) for number, _ in numbered))
+
+
+def _hashes(state: State) -> dict[str, str]:
+    names = [SETTINGS, *(event.table for event in state.history.in_use)]
+    hashes = {name: _sha256((state.folder / name).read_bytes()) for name in names}
+    # Without its dates, so that the same steps give the same manifest on any day.
+    history = state.history.model_dump_json(exclude={"events": {"__all__": {"date"}}})
+    return hashes | {f"{HISTORY} without dates": _sha256(history.encode())}
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
