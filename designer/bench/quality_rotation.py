@@ -31,8 +31,8 @@ def rotation(evidence: Evidence) -> Iterator[Finding]:
                 "rotated",
                 plate,
                 f"the readings of {', '.join(turned)} fit the layout far better when turned by 180 degrees"
-                f"{', so the plate is left out' * leave_out}. If it was turned, withdraw that file and record it "
-                f"with --rotated{'; if not, `designer include` brings the plate back' * leave_out}.",
+                f"{', so the plate is left out' * leave_out}. If it was turned, record that file again "
+                f"with --replaces and --rotated{'; if not, `designer include --wells` brings wells back' * leave_out}.",
                 leave_out=leave_out,
             )
 
@@ -70,12 +70,14 @@ def _by_agreement(communities: Ints, values: Floats, turned: Floats) -> bool | N
     members = group[repeated, None] == np.flatnonzero(sizes > 1)
 
     def scatter(placed: Floats) -> Floats:
+        """Return the share of the wells' variation that lies within communities; 1 when there is none."""
         means = (placed @ members / members.sum(axis=0)) @ members.T
-        return np.asarray(((placed - means) ** 2).sum(axis=-1))
+        within, total = ((placed - means) ** 2).mean(axis=-1), placed.var(axis=-1)
+        return np.asarray(np.divide(within, total, out=np.ones_like(total), where=np.ptp(placed, axis=-1) > 0))
 
     as_turned = scatter(turned[known][repeated])
     if scatter(values[known][repeated]) <= 4 * as_turned:
         return None
     shuffled = np.random.default_rng(0).choice(values[known], size=(_SHUFFLES, len(members)))
-    chance = (scatter(shuffled) <= as_turned * (1 + 1e-9) + 1e-20).mean()
+    chance = (scatter(shuffled) <= as_turned + 1e-12).mean()
     return None if chance > _SUSPECT else bool(chance == 0)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.bench.quality_evidence import Evidence, Finding, median
+from designer.data.arrays import Floats
 from designer.errors import listed
 
 _SHALLOW = 0.1
@@ -42,16 +43,23 @@ def unassigned_reads(evidence: Evidence) -> Iterator[Finding]:
     """Report wells with many reads of no strain of the pool. They may be a strain's own variant, so they are kept."""
     totals = evidence.amounts.sum(axis=1)
     for plate in evidence.plates:
-        rows = plate[evidence.composed[plate] & ~np.isnan(evidence.wells.reads[plate])]
-        assigned = totals[rows] / evidence.wells.reads[rows]
-        are_counts = len(rows) and assigned.max() <= 1 and totals[rows].max() > 102
-        if are_counts and not (evidence.amounts[rows] % 1).any() and len(rows := rows[assigned < 1 - _UNASSIGNED]):
+        rows = plate[evidence.composed[plate]]
+        if len(rows := rows[_assigned(totals[rows], evidence.wells.reads[rows]) < 1 - _UNASSIGNED]):
             yield evidence.finding(
                 "unassigned-reads",
                 rows,
                 f"over {_UNASSIGNED:.0%} of the reads of {evidence.some(rows)} are of no strain of the pool. "
                 "Add any variant that the strain map lacks; if another organism grew, exclude the wells.",
             )
+
+
+def _assigned(totals: Floats, reads: Floats) -> Floats:
+    """Return the share of a plate's reads that are of the pool, where totals are plainly shares or counts of them."""
+    for whole in (1.0, 100.0, reads):
+        shares = totals / np.maximum(whole, 1)
+        if median(shares) > (0.5 if whole is reads else 0.95) and np.nanmax(shares) < 1.02:
+            return shares
+    return np.ones_like(totals)
 
 
 def low_depth(evidence: Evidence) -> Iterator[Finding]:

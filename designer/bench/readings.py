@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -17,48 +18,50 @@ from designer.errors import InputError, counted, listed, notify
 from designer.files.sheets import Sheet
 from designer.files.tables import TableLike, as_sheets, find_table, named_header
 
-__all__ = ["ReadOptions", "is_correction", "read_readings", "received"]
+__all__ = ["ReadOptions", "is_correction", "read_passages", "read_readings", "received"]
 
 
 def read_readings(source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None) -> Measurements:
     """Read a table by well or by community, a count table, a plate reader's export or an Echo transfer report.
 
     Returns a row for each of the planned ``layout``'s wells that the file speaks of, in the layout's order, with
-    the metadata ``plate`` and ``well``. A transfer report has no values; see `is_correction`.
+    the metadata ``plate`` and ``well``. A transfer report has no values; see `is_correction`. Of a file with
+    several passages, this is the last.
     """
+    return [*read_passages(source, layout, plate, options).values()][-1]
+
+
+def read_passages(
+    source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None
+) -> dict[int | None, Measurements]:
+    """Do as `read_readings` does for each passage that a file names, in order; without any, for ``options.passage``."""
     options = _with_blanks(options or ReadOptions(), layout)
     name = str(source) if isinstance(source, str | os.PathLike) else "the DataFrame"
     sheets = [] if is_packed(source) else as_sheets(source)
+    found: dict[int | None, Measurements]
     if (transfers := transfer_table(sheets)) is not None:
-        _refuse_unused(options, name, "an Echo transfer report", "function", "grid", "reduce", "blanks")
-        found = echo_wells(transfers, layout, plate, options)
+        _refuse_unused(options, name, "an Echo transfer report", "function", "grid", "reduce", "blanks", "rotated")
+        found = {options.passage: echo_wells(transfers, layout, plate, options)}
     elif not sheets or is_count_table(sheets, layout.pool, options):
         _refuse_unused(options, name, "a count table", "function", "grid", "reduce", "blanks")
-        found = count_wells(source, layout.pool, plate, options.strain_map)
+        found = count_wells(source, layout, plate, options)
     elif _is_table(sheets, options):
         _refuse_unused(options, name, "a table of single values", "reduce")
-        found = table_wells(find_table(sheets, ["well", *options.columns.header_names]), layout, plate, options)
-        found = _minus_blanks(found, _as_named(options, layout), name)
+        tables = table_wells(find_table(sheets, ["well", *options.columns.header_names]), layout, plate, options)
+        found = {passage: _minus_blanks(wells, options.blanks, name) for passage, wells in tables.items()}
     else:
-        found = _instrument_wells(sheets, layout, _as_named(options, layout))
-    if not (found.has_reading.any() or is_correction(found)):
-        raise InputError(f"{name} holds no readings. Add a column for each strain or function that was measured.")
-    wells = list(found.text("well"))
-    return _on_plate(found, _turned(wells, layout) if options.rotated else wells, layout, plate, name)
+        found = {options.passage: _instrument_wells(sheets, layout, options)}
+    return {passage: _on_plate(wells, layout, plate, options.rotated, name) for passage, wells in found.items()}
 
 
 def _with_blanks(options: ReadOptions, layout: Layout) -> ReadOptions:
-    if options.blanks or not options.subtract_blank:
-        return options
-    blanks = [well for well, role in zip(layout.wells, layout.roles, strict=True) if role == "blank"]
-    if not blanks:
-        raise InputError("The plate has no blanks to subtract. Name wells that hold only medium with --blanks.")
-    return options.model_copy(update={"blanks": blanks})
-
-
-def _as_named(options: ReadOptions, layout: Layout) -> ReadOptions:
-    """Call the blanks what the file calls them."""
-    return options.model_copy(update={"blanks": _turned(options.blanks, layout)}) if options.rotated else options
+    """Name the wells to subtract, as the file calls them."""
+    blanks = options.blanks
+    if options.subtract_blank and not blanks:
+        blanks = [*compress(layout.wells, layout.having("blank"))]
+        if not blanks:
+            raise InputError("The plate has no blanks to subtract. Name wells that hold only medium with --blanks.")
+    return options.model_copy(update={"blanks": _turned(blanks, layout) if options.rotated else blanks})
 
 
 def _turned(wells: list[str], layout: Layout) -> list[str]:
@@ -85,7 +88,7 @@ def _is_table(sheets: list[Sheet], options: ReadOptions) -> bool:
     if headers(*options.columns.header_names):
         return True
     by_well = headers("well")
-    if set(by_well) & set(headers("plate")):
+    if set(by_well) & set(headers("plate", "passage")):
         return True
     return not options.function and all(grid.row in by_well and not grid.hours for grid in find_grids(sheets))
 
@@ -101,43 +104,46 @@ def _instrument_wells(sheets: list[Sheet], layout: Layout, options: ReadOptions)
     return replace(found, functions={options.function: np.array(list(values.values()))}, metadata={"well": wells})
 
 
-def _minus_blanks(found: Measurements, options: ReadOptions, source: str) -> Measurements:
+def _minus_blanks(found: Measurements, blanks: list[str], source: str) -> Measurements:
     wells = list(found.text("well"))
     functions = {
-        name: minus_blanks(values[None], wells, options.blanks, f"{source}, column '{name}'")[0]
+        name: minus_blanks(values[None], wells, blanks, f"{source}, column '{name}'")[0]
         for name, values in found.functions.items()
     }
     return replace(found, functions=functions)
 
 
-def _on_plate(found: Measurements, wells: list[str], layout: Layout, plate: int, source: str) -> Measurements:
+def _on_plate(found: Measurements, layout: Layout, plate: int, rotated: bool, source: str) -> Measurements:
     """Keep the layout's wells, and account for every value that is in another."""
     if clash := [name for name in found.functions if name in layout.pool]:
         raise InputError(f"'{clash[0]}' is a strain, so it cannot name a function. Choose another name.")
+    wells = _turned([*found.text("well")], layout) if rotated else [*found.text("well")]
+    if not is_correction(found):
+        _account_for_wells(wells, [*compress(wells, found.has_reading)], layout, plate, source)
     rows = {well: row for row, well in enumerate(wells)}
     places = [place for place, well in enumerate(layout.wells) if well in rows]
-    used, on_plate = set(layout.wells), set(plate_wells(layout.size))
-    strays = [well for well, filled in zip(wells, found.has_reading, strict=True) if filled and well not in used]
-    if outside := [well for well in strays if well not in on_plate]:
-        raise InputError(
-            f"{source} has values for {listed(outside)}, and plate {plate} has only {layout.size} wells. "
-            "Correct the wells, or check the file and --plate."
-        )
-    kept = found.rows(np.array([rows[layout.wells[place]] for place in places], dtype=np.int64))
-    if not (kept.has_reading.any() or is_correction(kept)):
-        raise InputError(f"{source} has no value for any well that plate {plate} uses. Check the file and --plate.")
-    if strays:
-        notify(f"{source}: plate {plate} does not use {listed(strays)}, so their values are not recorded.")
-    if len(places) < len(layout) and not is_correction(found):
-        absent = [
-            well for well, role in zip(layout.wells, layout.roles, strict=True) if well not in rows and role != "blank"
-        ]
-        if absent:
-            notify(f"{source} has nothing for {counted(len(absent), 'well')} of plate {plate}: {listed(absent)}.")
     names = np.array(layout.wells, dtype=object)[places]
+    kept = found.rows(np.array([rows[well] for well in names]))
     return replace(
         kept,
         communities=kept.communities if is_correction(kept) else layout.communities[places],
         origins=np.array([f"plate {plate}, well {well}" for well in names], dtype=object),
         metadata={**kept.metadata, "plate": np.full(len(kept), str(plate), dtype=object), "well": names},
     )
+
+
+def _account_for_wells(named: list[str], filled: list[str], layout: Layout, plate: int, source: str) -> None:
+    if not filled:
+        raise InputError(f"{source} holds no readings. Add a column for each strain or function that was measured.")
+    strays, on_plate = [well for well in filled if well not in layout.wells], set(plate_wells(layout.size))
+    if outside := [well for well in strays if well not in on_plate]:
+        raise InputError(
+            f"{source} has values for {listed(outside)}, and plate {plate} has only {layout.size} wells. "
+            "Correct the wells, or check the file and --plate."
+        )
+    if strays == filled:
+        raise InputError(f"{source} has no value for any well that plate {plate} uses. Check the file and --plate.")
+    if strays:
+        notify(f"{source}: plate {plate} does not use {listed(strays)}, so their values are not recorded.")
+    if absent := [well for well in compress(layout.wells, ~layout.having("blank")) if well not in named]:
+        notify(f"{source} has nothing for {counted(len(absent), 'well')} of plate {plate}: {listed(absent)}.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from designer.bench.readings_counts import mapped_strains
 from designer.bench.readings_options import ReadOptions
-from designer.bench.readings_table import on_this_plate
+from designer.bench.readings_samples import on_this_plate
 from designer.data.arrays import Bools, Ints
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements
@@ -19,6 +19,7 @@ from designer.files.tables import Table
 
 _NEEDED = ("source well", "destination well", "transfer volume", "actual volume")
 _COLUMNS = (*_NEEDED, "source plate name", "destination plate name", "sample name")
+_NO_STRAIN = ("medium", "media", "buffer", "water")
 _SHORT = 0.9
 
 
@@ -60,8 +61,6 @@ def transfer_table(sheets: Sequence[Sheet]) -> Table | None:
 
 def echo_wells(table: Table, layout: Layout, plate: int, options: ReadOptions) -> Measurements:
     """Return the wells of a report, without each strain of which nothing arrived, and with any that was not planned."""
-    if options.rotated:
-        raise InputError(f"{table.source} is an Echo transfer report, to which --rotated does not apply. Leave it out.")
     table = table.select(on_this_plate(table.text("destination plate name"), plate, table.source))
     wells, places = table.wells("destination well"), {well: place for place, well in enumerate(layout.wells)}
     volumes = table.numbers(["transfer volume", "actual volume"])
@@ -113,13 +112,13 @@ def _strains(table: Table, layout: Layout, targets: Ints, failed: Bools, options
             strains[rows] = known[(well if well in by_well else sample).casefold()]
         elif not sample and len(matching) == 1:
             strains[rows] = matching[0]
-        elif failed[rows].any() and sample:
+        elif failed[rows].any() and sample.casefold() in _NO_STRAIN:
             short = listed(layout.wells[place] for place in targets[rows][failed[rows]])
-            notify(f"{table.source}: '{sample}', which is no strain of the pool, did not reach {short} in full.")
+            notify(f"{table.source}: the {sample} did not reach {short} in full. Consider excluding them.")
         elif failed[rows].any():
             raise InputError(
                 f"{table.where(rows[failed[rows].argmax()])}: a transfer from source well {well} failed, and its "
-                "strain is not named. Give --strain-map a table with the columns source and strain."
+                "strain is not known. Give --strain-map a table with the columns source and strain."
             )
     if (strains < 0).all():
         raise InputError(f"{table.source} names no strain of the pool. Check the file, or use --strain-map.")

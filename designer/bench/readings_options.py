@@ -26,6 +26,8 @@ class ReadOptions(Settings):
     """Subtract the median of these wells instead."""
     rotated: bool = False
     """The plate was read turned by 180 degrees."""
+    passage: int | None = Field(default=None, ge=0)
+    """The passage at which the wells were measured; of a file that names several, the one to read."""
     counts: bool = False
     """The table holds sequencing counts, though its first column is called `well`."""
     strain_map: dict[str, str] = Field(default_factory=dict)

@@ -1,66 +1,41 @@
 """A measurement table, by well or by community, set against the plate that it is said to be of."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from designer.bench.readings_options import ReadOptions
+from designer.bench.readings_samples import Sample, as_sample, by_passage, on_this_plate
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements
-from designer.data.plates import as_well
 from designer.errors import InputError, counted, listed, notify
 from designer.files.columns import standard_table
 from designer.files.measurements import table_measurements
 from designer.files.tables import Table
 
-_PLATE = r"(?:plate|p|destination)?[ _#\[-]*(\d{1,4})(?:\]|\.0)?"
-_SAMPLE = re.compile(rf"(?:{_PLATE}[ _.:-]+)?([a-p][0-9]{{1,2}})(?:_S\d+(?:_L\d+)?)?", re.IGNORECASE)
-_KNOWN_TO_CAMPAIGN = ("plate", "role", "round", "replicate")
+_KNOWN_TO_CAMPAIGN = ("plate", "role", "round", "replicate", "passage")
 
 
-def sample_well(name: str) -> tuple[str, str] | None:
-    """Read a sample called ``B3`` or ``plate02-B03`` as its plate (empty if not given) and its well."""
-    match = _SAMPLE.fullmatch(name)
-    return (match[1] or "", well) if match and (well := as_well(match[2])) else None
-
-
-def on_this_plate(labels: Sequence[str], plate: int, source: str) -> list[int]:
-    """Return the places of the labels, such as ``2`` or ``plate02``, that mean ``plate``.
-
-    One label that is not a number, such as a barcode, is taken to be this plate's.
-    """
-    names = [label for label in dict.fromkeys(labels) if label]
-    numbers = {name: int(match[1]) for name in names if (match := re.fullmatch(_PLATE, name, re.IGNORECASE))}
-    if set(numbers.values()) <= {plate} and (len(names) <= 1 or len(numbers) == len(names)):
-        return list(range(len(labels)))
-    if len(numbers) < len(names) or ("" in labels and plate in numbers.values()):
-        raise InputError(
-            f"{source} names the plates {listed(map(repr, dict.fromkeys(labels)))}. "
-            "Give each row its plate's number in the campaign, or save each plate by itself."
-        )
-    others = listed(sorted(set(numbers.values()) - {plate}))
-    if plate not in numbers.values():
-        raise InputError(f"{source} is of plate {others}, not of plate {plate}. Check the file and --plate.")
-    notify(f"{source} also holds plate {others}. Record it again with --plate for each.")
-    return [place for place, label in enumerate(labels) if numbers[label] == plate]
-
-
-def table_wells(table: Table, layout: Layout, plate: int, options: ReadOptions) -> Measurements:
-    """Read a table's values, with the metadata ``well``."""
-    table, pool, _ = standard_table(table.without(*layout.extras), options.columns, layout.pool)
+def table_wells(table: Table, layout: Layout, plate: int, options: ReadOptions) -> dict[int | None, Measurements]:
+    """Read a table's values for each passage, with the metadata ``well``."""
+    table = standard_table(table.without(*layout.extras), options.columns, layout.pool)[0]
+    if "well" in table:
+        samples = [as_sample(cell) or Sample("", cell, "") for cell in table.text("well")]
+        for name, cells in zip(Sample._fields, zip(*samples, strict=True), strict=True):
+            table = table.having(name, cells) if any(cells) else table
     if "plate" in table:
         table = table.select(on_this_plate(table.text("plate"), plate, table.source))
-    if "well" in table:
-        samples = [sample_well(cell) or ("", cell) for cell in table.text("well")]
-        table = table.having("well", [well for _, well in samples])
-        table = table.select(on_this_plate([label for label, _ in samples], plate, table.source))
+    labels = table.text("passage") if "passage" in table else [""] * len(table)
+    passages = by_passage(labels, options.passage, table.source)
+    return {passage: _passage(table.select(rows), layout, plate, options) for passage, rows in passages.items()}
+
+
+def _passage(table: Table, layout: Layout, plate: int, options: ReadOptions) -> Measurements:
     wells = _given_wells(table, layout, plate) if "well" in table else _wells_by_community(table, layout, plate)
     kept = table.without(*_KNOWN_TO_CAMPAIGN).having("well", wells)
     metadata = [name for name in options.columns.metadata if name in kept]
-    found = table_measurements(kept, pool, np.zeros((len(table), len(pool)), dtype=bool), metadata)
+    found = table_measurements(kept, layout.pool, np.zeros((len(table), len(layout.pool)), dtype=bool), metadata)
     # A whole plate read at once has values in unused wells; in a table that skips used ones, they are slips.
     used = set(layout.wells)
     strays = [row for row, filled in enumerate(found.has_reading) if filled and wells[row] not in used]
@@ -109,7 +84,7 @@ def _wells_by_community(table: Table, layout: Layout, plate: int) -> list[str]:
             problem = f"only {counted(uses[name], 'well')}" if uses[name] else "no well"
             raise InputError(
                 f"{table.where(row)}: plate {plate} has {problem} of {name or 'medium alone'}. "
-                "Give one row per well, or check the file and --plate."
+                "Give one row per well, and check --plate. For wells from outside the campaign, use --imported."
             )
         wells.append(holding[name][uses[name]])
         uses[name] += 1

@@ -28,7 +28,7 @@ def read(
     """Preview a plate reader's file, or turn it into a table of wells and values."""
     from designer.bench.readings_instrument import instrument_values
     from designer.bench.readings_options import ReadOptions
-    from designer.files.output import csv_text, protect_inputs, write_table
+    from designer.files.output import csv_text, protect_inputs, write_rows
 
     chosen = {"grid": grid, "reader": reader, "reduce": reduce, "blanks": ",".join(comma_list(blanks))}
     options = ReadOptions.parse(chosen | {"blanks": comma_list(blanks)}, "Reading options")
@@ -36,9 +36,7 @@ def read(
     rows = [("well", "value"), *values.items()]
     if out:
         protect_inputs(out, file)
-        import pandas as pd
-
-        write_table(out, pd.DataFrame(rows[1:], columns=rows[0]))
+        write_rows(out, rows)
     if as_json:
         show_json([{"well": well, "value": value} for well, value in values.items()])
     elif sys.stdout.isatty():

@@ -1,13 +1,11 @@
 """The flags for reading other people's tables and instruments' files, written once for every command."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from designer.cli.flags import flags_for
 from designer.cli.options import Metadata, comma_list, key_values
 
 if TYPE_CHECKING:
@@ -31,25 +29,6 @@ Reduce = Annotated[
 Blanks = Annotated[list[str] | None, _instrument("WELLS", "Subtract the median of these wells, such as A1,H12.")]
 
 
-def _flags_for(name: str, build: Callable[..., object]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Return a decorator that swaps a command's parameter ``name`` for the flags that ``build`` makes it from."""
-    flags = inspect.signature(build).parameters
-
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(command)
-        def run(**given: Any) -> Any:
-            built = build(**{flag: given.pop(flag) for flag in flags})
-            return command(**given, **{name: built})
-
-        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
-        parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *flags.values())]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
-
-    return decorate
-
-
 def _given(**values: object) -> dict[str, object]:
     return {key: value for key, value in values.items() if value}
 
@@ -71,7 +50,7 @@ def _columns(
     return Columns.parse(names | _given(abundance=abundance, joiner=joiner, flag=flag), "Column options")
 
 
-with_columns = _flags_for("columns", _columns)
+with_columns = flags_for("columns", _columns)
 """Decorates a command that has the parameter ``columns: Columns``."""
 
 
@@ -85,6 +64,7 @@ def _read_options(
     subtract_blank: Annotated[bool, _instrument("", "Subtract the median of the blanks.", "--subtract-blank")] = False,
     blanks: Blanks = None,
     rotated: Annotated[bool, _instrument("", "The plate was read turned by 180 degrees.", "--rotated")] = False,
+    passage: Annotated[int | None, _table("N", "The passage at which the wells were measured.")] = None,
     counts: Annotated[bool, _table("", "The table by well holds sequencing counts.", "--counts")] = False,
     strain_map: Annotated[
         Path | None, _table("TABLE", "The strain of each sequence variant, or of each of an Echo's source wells.")
@@ -96,8 +76,8 @@ def _read_options(
     instrument = _given(function=function, grid=grid, reader=reader, reduce=reduce, rotated=rotated)
     background = _given(subtract_blank=subtract_blank, blanks=comma_list(blanks))
     tables = _given(columns=columns, counts=counts, strain_map=strain_map and read_strain_map(strain_map))
-    return ReadOptions.parse(instrument | background | tables, "Reading options")
+    return ReadOptions.parse(instrument | background | tables | {"passage": passage}, "Reading options")
 
 
-with_read_options = _flags_for("options", _read_options)
+with_read_options = flags_for("options", _read_options)
 """Decorates a command that has the parameter ``options: ReadOptions``."""

@@ -1,5 +1,6 @@
 """Measurement tables: which column is what, and the wells that they hold."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -63,6 +64,9 @@ def table_measurements(table: Table, pool: Pool, communities: Bools, metadata: S
     wells.abundances[:, [pool.index(name) for name in strains]] = values[:, : len(strains)]
     reads: Floats = values[:, len(strains)] if depth else wells.reads
     texts = {key: np.array(table.text(name), dtype=object) for key, name in labels.items()}
+    for key in {"plate", "round", "replicate"} & set(texts):
+        # pandas writes whole numbers as 2.0 in a column that has ever had a gap.
+        texts[key] = np.array([re.sub(r"^(\d+)[.,]0$", r"\1", cell) for cell in texts[key]], dtype=object)
     return replace(
         wells, reads=reads, functions=dict(zip(functions, values[:, counts.shape[1] :].T, strict=True)), metadata=texts
     )

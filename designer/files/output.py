@@ -99,7 +99,12 @@ def frame_rows(frame: "pd.DataFrame") -> list[Sequence[object]]:
 
 def write_table(path: PathLike, frame: "pd.DataFrame") -> Path:
     """Write a DataFrame as xlsx, TSV or CSV, by the file's ending."""
-    ending, rows = Path(path).suffix.lower(), frame_rows(frame)
+    return write_rows(path, frame_rows(frame))
+
+
+def write_rows(path: PathLike, rows: Iterable[Iterable[object]]) -> Path:
+    """Write rows as xlsx, TSV or CSV, by the file's ending."""
+    ending = Path(path).suffix.lower()
     if ending == ".xlsx":
         return write_file(path, xlsx_bytes({"Sheet1": rows}))
     return write_file(path, csv_text(rows, "\t" if ending == ".tsv" else ","))

@@ -2,11 +2,15 @@
 
 import csv
 import io
+import math
 import os
 import re
+import unicodedata
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -17,7 +21,9 @@ from designer.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,7})(\d{1,10})"[^<>/]{0,99}>\s*<[^/]')
 _SEPARATORS = "\t;,|"
 _NUMBER_LIKE = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?%?", re.IGNORECASE)
 
@@ -54,10 +60,12 @@ def decode(data: bytes, source: object) -> str:
     """Turn a file's bytes into text."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # A table is too unlike prose for the library's own ranking, which can prefer cp1252 to valid UTF-8.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: ("\0" in str(match)[:9], _ENCODINGS.index(match.encoding)), default=None)
     if match is None:
         raise InputError(f"{source} is not text or a workbook. Save it as CSV (UTF-8) or xlsx.")
-    return str(match).removeprefix("\ufeff")
+    return unicodedata.normalize("NFC", str(match).removeprefix("\ufeff"))
 
 
 def read_sheets(path: PathLike) -> list[Sheet]:
@@ -72,10 +80,15 @@ def parse_sheets(data: bytes, source: str) -> list[Sheet]:
     text = decode(data, source)
     try:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
-        limits.CELLS.check(text.count(separator) + text.count("\n"), source)
-        rows = [[cell.strip() for cell in row] for row in _rows(text, separator)]
+        lines = max(text.count("\n"), text.count("\r"))
+        # A row costs about as much memory as six cells.
+        limits.CELLS.check(max(text.count(separator) + lines, 6 * lines), source)
+        rows = [[cell.strip() for cell in row] for row in _rows(text + "\n\n", separator)]
     except csv.Error as error:
         raise InputError(f"{source} cannot be split into cells ({error}). Look for an unclosed quote.") from None
+    if rows.pop():
+        raise InputError(f"{source}, row {len(rows) + 1} opens a quote that is never closed. Close or delete it.")
+    limits.CELLS.check(sum(map(any, rows)) * max(map(len, rows)), source)
     return [Sheet(source, "", rows)]
 
 
@@ -92,18 +105,44 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
 def _workbook(data: bytes, source: str) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    sheets = []
+    sheets, cells = [], 0
     try:
+        if data.startswith(_ZIP):
+            _check_extents(zipfile.ZipFile(io.BytesIO(data)), source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             last_row, last_column = sheet.end or (0, 0)
-            limits.CELLS.check((last_row + 1) * (last_column + 1), source)
+            limits.CELLS.check(cells := cells + (last_row + 1) * (last_column + 1), source)
             rows = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
             sheets.append(Sheet(source, name, rows))
-    except CalamineError as error:
+    except (CalamineError, *_ZIP_ERRORS) as error:
         raise InputError(f"{source} cannot be read as a workbook ({error}). Save it as xlsx or CSV.") from None
+    if not sheets:
+        raise InputError(f"{source} has no sheets. Check that it is the right file.")
     return sheets
+
+
+def _check_extents(archive: zipfile.ZipFile, source: str) -> None:
+    """Refuse a sheet with a stray far-away cell before calamine allocates the whole rectangle up to it.
+
+    Unpacking every member also finds one that is larger than it claims to be.
+    """
+    for member in archive.infolist():
+        filled, last_row, last_column = 0, 0, b""
+        with archive.open(member) as stream:
+            while chunk := stream.read(1 << 22):
+                if found := _FILLED_CELL.findall(chunk):
+                    columns, rows = map(set, zip(*found, strict=True))
+                    last_column = max(last_column, *columns, key=lambda letters: (len(letters), letters))
+                    last_row = max(last_row, *map(int, rows))
+                    filled += len(found)
+        extent = last_row * reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, last_column, 0)
+        if extent > max(1_000_000, 20 * filled):
+            raise InputError(
+                f"{source} has a nearly empty sheet that reaches to row {last_row:,} and column "
+                f"{last_column.decode()}. Delete the stray cells far from the data."
+            )
 
 
 def cell_text(value: object) -> str:

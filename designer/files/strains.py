@@ -31,6 +31,8 @@ def named_strains(table: Table, pattern: str) -> list[str]:
     for name, _ in spellings.most_common():
         if (usual := strains.setdefault(name.casefold(), name)) != name:
             notify(f"{table.source}: '{name}' is taken as the strain '{usual}'. If they are two strains, rename one.")
+    if not strains:
+        raise InputError(f"{table.source}: the column 'community' is empty. Name each well's strains, like A+B.")
     limits.STRAINS.check(len(strains), table.source)
     if cells[-1].casefold().rstrip(":") in _SUMMARY_ROWS and spellings[cells[-1]] == 1:
         raise InputError(f"{table.where(len(table) - 1)}: '{cells[-1]}' is a summary, not a community. Delete the row.")

@@ -83,7 +83,7 @@ class Table:
         """Return (rows, names) numbers, NaN where there is none. Ask for all numeric columns at once."""
         places = [self.index(name) for name in names]
         cells = [row[place] for row in self.rows for place in places]
-        values = parse_numbers(cells, lambda cell: self.where(cell // len(names), names[cell % len(names)]))
+        values = parse_numbers(cells, lambda cell: self.where(cell // len(names), names[cell % len(names)]), len(names))
         return values.reshape(len(self), len(names))
 
     def wells(self, name: str = "well") -> list[str]:

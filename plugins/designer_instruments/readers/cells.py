@@ -38,7 +38,7 @@ def title_above(rows: Rows, header: int, left: int = 0, right: int | None = None
             return " ".join(filled)[len("label:") :].strip()
         if sum(map(is_reading, filled)) > 2:
             break
-    return above[-1][0] if above and len(above[-1]) == 1 else ""
+    return above[-1][0] if above and len(above[-1]) == 1 and not _CLOCK.fullmatch(above[-1][0]) else ""
 
 
 def is_time_label(cell: str) -> bool:

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from designer.plugin import Grid, InputError, Options, Rows, is_number
 from designer_instruments.readers.cells import holds_readings, pick, title_above
 
-_COLUMN = re.compile(r"X?0?([1-4]?[0-9])([.,]0+)?")
+_COLUMN = re.compile(r"X?([0-9]{1,2}([.,][0-9]+)?(E\+0[01])?)")
+# A 1536-well grid is found whole, to be refused, and not read in part.
+_COLUMNS = frozenset(range(1, 49))
 
 
 class GridReader:
@@ -30,9 +32,9 @@ def numbered_columns(row: Sequence[str]) -> Iterator[dict[int, int]]:
     """Find each run of column numbers in a row, as the plate's column for each place in the row."""
     run: dict[int, int] = {}
     for place, cell in enumerate([*row, ""]):
-        number = int(match[1]) if len(cell) < 8 and (match := _COLUMN.fullmatch(cell)) else 0
-        if number:
-            run[place] = number
+        number = float(match[1].replace(",", ".")) if (match := _COLUMN.fullmatch(cell)) else 0
+        if number in _COLUMNS:
+            run[place] = int(number)
             continue
         if len(set(run.values())) > 1 and len(set(run.values())) > len(run) / 2:
             yield run
@@ -45,9 +47,10 @@ def _is_letter(cell: str) -> bool:
 
 def _grids_below(rows: Rows, header: int, columns: dict[int, int]) -> Iterator[Grid]:
     # R writes no corner cell, which leaves the header one cell to the left of its values.
-    shift = int(0 in columns)
+    below = next((row for row in rows[header + 1 : header + 4] if any(row)), [])
+    shift = int(0 in columns or _is_letter(pick(below, [min(columns)])[0]))
     places = [place + shift for place in columns]
-    corner = "" if shift else rows[header][places[0] - 1]
+    corner = rows[header][min(columns) - 1] if min(columns) else ""
     if _is_letter(corner):
         return
     title = corner.strip("<>") or title_above(rows, header, places[0] - 1, places[-1] + 1)

@@ -9,7 +9,7 @@ from designer_instruments.readers.cells import holds_readings, hours, is_time_la
 from designer_instruments.readers.well_columns import well_columns
 
 _NOT_A_READING = re.compile(
-    r"(well )?(row|col|column)|plate|round|replicate|count|conc/dil|sd|st(d|d?\.? ?dev.*)|cv\b.*|temp(\b|erature).*",
+    r"(well )?(row|col|column)|plate|round|passage|replicate|count|conc/dil|sd|st(d|d?\.? ?dev.*)|cv\b.*|temp(\b|erature).*",
     re.IGNORECASE,
 )
 _WELL_WITHIN = 12
@@ -58,7 +58,8 @@ def _grids(rows: Rows, above: list[int], body: range, place: int) -> list[Grid]:
     lines = [rows[row] for row in body if any(rows[row])]
     columns = list(zip_longest(*lines, fillvalue=""))
     values = [index for index, column in enumerate(columns) if index != place and holds_readings(column)]
-    header = above[-1] if above else body.start
+    named = [row for row in above if "well" in pick(rows[row], [place])[0].casefold()]
+    header = (named or above or [body.start])[-1]
     names = pick(rows[header] if above else [], range(len(columns)))
     if not values or (len(lines) == 1 and "well" not in names[place].casefold()):
         return []
