@@ -1,19 +1,29 @@
 """``designer simulate`` and ``designer rehearse``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from designer.cli.options import MethodOptions, Seed, comma_list, key_values
-from designer.cli.output import next_step, say
+from designer.cli import options as shared
+from designer.cli.goals import with_goal_options
+from designer.cli.options import comma_list, key_values
+from designer.cli.output import next_step, say, show_result
 from designer.errors import InputError, counted
+from designer.parallel import use_workers
+
+if TYPE_CHECKING:
+    from designer.planning.constraints import Constraints
+    from designer.planning.goals import Goal
 
 app = typer.Typer()
 
 _NOISE, _TIME = "Laboratory noise", "Time courses"
 PoolFile = Annotated[Path | None, Option("--pool", metavar="FILE", help="Read the simulator's pool from this file.")]
+SimulatorOptions = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="An option of the simulator; see designer plugins list micrm.")
+]
 NoiseOptions = Annotated[
     list[str] | None,
     Option(
@@ -40,7 +50,7 @@ def simulate(
     random: Annotated[int | None, Option(min=1, metavar="N", help="Simulate N random communities.")] = None,
     pool: PoolFile = None,
     save_pool: Annotated[Path | None, Option(metavar="FILE", help="Also write the pool, for --pool to read.")] = None,
-    option: MethodOptions = None,
+    option: SimulatorOptions = None,
     absolute: Annotated[bool, Option("--absolute", help="Write amounts instead of shares of each well.")] = False,
     noise: Annotated[bool, Option("--noise", help="Add a typical laboratory's noise.", rich_help_panel=_NOISE)] = False,
     noise_option: NoiseOptions = None,
@@ -51,15 +61,16 @@ def simulate(
         float | None, Option(help="Dilute into fresh medium at this interval.", rich_help_panel=_TIME)
     ] = None,
     dilution: Annotated[float, Option(help="The fold dilution of a passage.", rich_help_panel=_TIME)] = 100,
-    seed: Seed = 0,
+    seed: shared.Seed = 0,
 ) -> None:
     """Write a simulated measurement table.
 
     --seed draws the noise and the random communities. For another pool, give --option seed=1.
     """
+    from designer.campaign.guard import protect
     from designer.contracts.simulators import HasPool
     from designer.files.numbers import parse_numbers
-    from designer.files.output import protect_inputs, write_file, write_table
+    from designer.files.output import write_file, write_table
     from designer.files.records import record_text
     from designer.planning import simulation
 
@@ -67,7 +78,7 @@ def simulate(
         raise InputError("Say which communities to simulate, with one of --all, --communities TABLE and --random N.")
     options = _simulator_options(pool, option)
     for path in filter(None, (out, save_pool)):
-        protect_inputs(path, communities, *options.values())
+        protect(path, communities, *options.values())
     world = simulation.as_simulator(simulator, options)
     if save_pool and (not isinstance(world, HasPool) or save_pool.resolve() == out.resolve()):
         raise InputError("--save-pool needs a file of its own, and a simulator that can save its pool, such as micrm.")
@@ -91,3 +102,85 @@ def simulate(
         next_step("record", communities.parent.parent.parent, out, "--plate", int(communities.parent.name))
     else:
         next_step("evaluate", out, *(("--scale", "as-given") if absolute else ()))
+
+
+@app.command(epilog="Example: designer rehearse glv --maximize product --plates 3")
+@with_goal_options
+def rehearse(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="A simulator such as micrm, a measurement table, or a campaign's folder.")
+    ] = "micrm",
+    strategy: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The strategies to compare. Default: the goal's own, and random.")
+    ] = None,
+    plates: Annotated[int, Option(min=1, help="Plates in each campaign.")] = 4,
+    new: Annotated[
+        int | None, Option(min=1, metavar="N", help="New communities on each plate. Default: as on a default plate.")
+    ] = None,
+    repeats: Annotated[int, Option(min=1, help="Campaigns for each strategy.")] = 5,
+    enough: Annotated[
+        float | None, Option(help="When a campaign is done. Default: R2 0.8 for learning, otherwise progress 0.95.")
+    ] = None,
+    replay: Annotated[bool, Option("--replay", help="Treat a campaign's wells as a table, and start afresh.")] = False,
+    pool: PoolFile = None,
+    simulator_option: SimulatorOptions = None,
+    noise: Annotated[
+        bool | None,
+        Option(
+            "--noise/--no-noise", help="A typical laboratory's noise. Default: for simulators.", rich_help_panel=_NOISE
+        ),
+    ] = None,
+    noise_option: NoiseOptions = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the curves to this table.")] = None,
+    solver: shared.Solver = None,
+    basis: shared.Basis = None,
+    option: shared.MethodOptions = None,
+    scale: shared.Scale = None,
+    total: shared.Total = None,
+    metadata: shared.Metadata = None,
+    seed: shared.Seed = 0,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    json: shared.Json = False,
+    goal: "Goal | None" = None,
+    constraints: "Constraints | None" = None,
+) -> None:
+    """Play whole campaigns without growing them, to see how many plates a goal will take."""
+    from designer.campaign.guard import protect
+    from designer.campaign.rehearse import rehearse
+    from designer.files.output import write_table
+
+    if noise is False and noise_option:
+        raise InputError("--no-noise and --noise-option contradict each other. Leave one out.")
+    simulator_options = _simulator_options(pool, simulator_option)
+    if out:
+        protect(out, source, *simulator_options.values())
+    with use_workers(workers, scheduler):
+        result = rehearse(
+            source,
+            goal=goal,
+            constraints=constraints,
+            strategies=comma_list(strategy),
+            plates=plates,
+            new=new,
+            repeats=repeats,
+            enough=enough,
+            noise=key_values(noise_option) or noise,
+            simulator_options=simulator_options,
+            replay=replay,
+            solver=solver,
+            basis=basis,
+            options=key_values(option),
+            scale=scale,
+            total=total,
+            metadata=metadata,
+            seed=seed,
+        )
+    show_result(result, json)
+    if out:
+        write_table(out, result.curves)
+        say(f"Wrote the curves to {out}.")
+    if Path(source).is_dir():
+        next_step("propose", source)
+    else:
+        next_step("init", "DIR", "--strains", "A,B,C", why="start a campaign with your own strains")

@@ -139,7 +139,7 @@ def time_courses(
     when = np.array(times, dtype=float)
     if not (len(when) and np.isfinite(when).all() and when[0] >= 0 and (np.diff(when) > 0).all()):
         raise InputError("Times must start at 0 or later and increase, such as 0,6,24.")
-    start = communities * simulator.inoculum
+    start = np.where(communities, simulator.inoculum, 0.0)
     if passage is None:
         return simulator.time_courses(start, when)
     if not (0 < passage < np.inf and 1 <= dilution < np.inf):

@@ -1,11 +1,14 @@
 """Real data in the place of a simulator."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from designer.contracts.simulators import Outcome
 from designer.data.arrays import Bools, Floats, community_keys
 from designer.data.scaling import Wells
 from designer.errors import InputError
+from designer.landscape.fit import Landscape
 from designer.landscape.replicates import combine
 
 
@@ -26,6 +29,23 @@ class Replay:
             name = self._wells.pool.names(communities[unknown])[0]
             raise InputError(f"The table has no reading of {name}. A replay can only give the communities it holds.")
         return _outcome(self._wells, communities, self._values[rows])
+
+
+@dataclass(frozen=True)
+class Plausible:
+    """Answers with one of the landscapes that a fit finds plausible, chosen by ``seed``."""
+
+    landscape: Landscape
+    seed: int = 0
+
+    @property
+    def strains(self) -> tuple[str, ...]:
+        """The pool."""
+        return self.landscape.data.strains
+
+    def simulate(self, communities: Bools) -> Outcome:
+        """Read the communities off that landscape."""
+        return _outcome(self.landscape.wells, communities, self.landscape.draws(communities, 1, self.seed)[0])
 
 
 def _outcome(wells: Wells, communities: Bools, values: Floats) -> Outcome:

@@ -28,7 +28,9 @@ class Glv:
 
     def simulate(self, communities: Bools) -> Outcome:
         """Return each community's state after the option ``duration``."""
-        return self._outcome(self._follow(communities * self.inoculum, np.array([self.options.duration]))[:, 0])
+        return self._outcome(
+            self._follow(np.where(communities, self.inoculum, 0.0), np.array([self.options.duration]))[:, 0]
+        )
 
     def time_courses(self, start: Floats, times: Floats) -> Outcome:
         """Follow communities from the given amounts."""

@@ -29,7 +29,7 @@ class Micrm:
 
     def simulate(self, communities: Bools) -> Outcome:
         """Return each community's steady state, or its state after the option ``duration``."""
-        start = communities * self.inoculum
+        start = np.where(communities, self.inoculum, 0.0)
         if self.options.duration is not None:
             abundances, resources = self._follow(start, np.array([self.options.duration]))
             return self._outcome(abundances[:, 0], resources[:, 0])
