@@ -1,0 +1,1 @@
+"""A small working plugin of each kind, which ``designer plugins new`` copies."""
