@@ -1,19 +1,16 @@
 """The commands ``predict``, ``evaluate`` and ``explain``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from designer.cli import options as shared
 from designer.cli.options import comma_list, key_values
-from designer.cli.output import next_step, say, show, show_json, show_table
-from designer.errors import counted, notify
+from designer.cli.output import next_step, say, show_json, show_result
+from designer.errors import counted
 from designer.parallel import use_workers
-
-if TYPE_CHECKING:
-    from designer.landscape.readable import Readable
 
 app = typer.Typer()
 
@@ -43,7 +40,6 @@ def predict(
     from designer.campaign.guard import protect
     from designer.campaign.study import load
     from designer.files.output import write_table
-    from designer.landscape.predict import predict
 
     protect(out, source, communities)
     study = load(
@@ -57,10 +53,8 @@ def predict(
         seed=seed,
     )
     with use_workers(workers, scheduler):
-        predicted = predict(study.landscape, communities, response)
+        predicted = study.predict(communities, response)
     write_table(out, predicted)
-    for note in study.landscape.notes:
-        notify(note)
     if json:
         show_json(predicted)
     say(f"Wrote predictions for {counted(len(predicted), 'community', 'communities')} to {out}.")
@@ -96,25 +90,17 @@ def evaluate(
     from designer.campaign.guard import protect
     from designer.campaign.study import load
     from designer.files.output import write_table
-    from designer.landscape.evaluate import evaluate
 
     if out:
         protect(out, source)
     study = load(source, basis=basis, scale=scale, total=total, metadata=metadata, seed=seed)
     with use_workers(workers, scheduler):
-        result = evaluate(
-            study.wells,
-            study.model,
-            solvers=comma_list(solver),
-            options=key_values(option),
-            responses=response,
-            folds=folds,
-            curve=curve,
-            seed=seed,
+        result = study.evaluate(
+            solvers=comma_list(solver), options=key_values(option), responses=response, folds=folds, curve=curve
         )
     if out:
         write_table(out, result.held_out)
-    _show(result, json)
+    show_result(result, json)
     next_step("explain", source, why="which strains matter")
 
 
@@ -136,7 +122,6 @@ def explain(
 ) -> None:
     """Say which strains and interactions move each response, and how surely."""
     from designer.campaign.study import load
-    from designer.landscape.explain import explain
 
     study = load(
         source,
@@ -149,18 +134,9 @@ def explain(
         seed=seed,
     )
     with use_workers(workers, scheduler):
-        result = explain(study.landscape, response, top=top)
-    _show(result, json)
+        result = study.explain(response, top=top)
+    show_result(result, json)
     next_step("best", source, why="the top communities")
 
 
-def _show(result: "Readable", json: bool) -> None:
-    if json:
-        show_json(result)
-        return
-    for title, body in result.sections():
-        if isinstance(body, list):
-            for sentence in body:
-                show(sentence)
-        elif len(body):
-            show_table(body, title)
+_show = show_result

@@ -135,7 +135,7 @@ def evaluate(
     for task, (values, said) in enumerate(parallel_map(partial(_held_out, wells, seed), tasks, "Cross-validating")):
         results[task // folds][:, fold_of == task % folds] = values[..., places]
         if task % folds == 0 and task // folds < len(choices):
-            notes |= dict.fromkeys(said)
+            notes |= dict.fromkeys(f"First fold: {note}" for note in said)
 
     names = [wells.responses[place].name for place in places]
     measured = _Measured(names, wells.values[:, places], of_well)
@@ -172,7 +172,7 @@ def _held_out(wells: Wells, seed: int, fold: _Fold) -> tuple[Floats, list[str]]:
     """Return (3, communities, responses) predictions and band ends, and the fit's notes."""
     landscape = fit(wells.rows(fold.training), fold.choice, seed)
     predicted = landscape.predict(fold.asked)
-    low, high = landscape.band(fold.asked) if fold.with_band else (predicted, predicted)
+    low, high = landscape.band(fold.asked, predicted) if fold.with_band else (predicted, predicted)
     return np.array([predicted, low, high]), landscape.notes
 
 

@@ -173,9 +173,7 @@ class _Backgrounds:
         self._all = numbered_communities(np.arange(2**size), size) if self.exact else sample
         self._few = self._all if len(self._all) <= _DRAW_SAMPLE * more else sample[: int(_DRAW_SAMPLE * more)]
         self._predicted = self._gathered(landscape.predict, self._all, _BATCH)
-        self._shifts = self._gathered(
-            lambda batch: landscape.draws(batch, _DRAWS, landscape.seed) - landscape.predict(batch), self._few, 1024
-        )
+        self._drawn = self._gathered(lambda some: landscape.draws(some, _DRAWS, landscape.seed), self._few, 1024)
 
     def _gathered(self, compute: Callable[[Bools], Floats], communities: Bools, batch: int) -> dict[int, Floats]:
         """Return each response's values where it exists, with communities on the last axis."""
@@ -203,9 +201,9 @@ class _Backgrounds:
         """Return each effect with its 90% interval, and the share of plausible landscapes that agree on its sign."""
         few, sizes = self._others(place, self._few), np.array(list(effects.values()))
         design = product_columns((-self.presence, 1 - self.presence), few, [(), *effects])
-        shifts = np.linalg.lstsq(design.T @ design, design.T @ self._shifts[place].T)[0][1:]
-        # Draws of a bootstrap are shrunk towards 0 as a group; it is their spread about the fit that is wanted.
-        drawn = sizes[:, None] + shifts - shifts.mean(axis=1, keepdims=True)
+        found = np.linalg.lstsq(design.T @ design, design.T @ self._drawn[place].T)[0][1:]
+        # The draws are seen on few communities, which is enough for their spread but not for their centre.
+        drawn = sizes[:, None] + found - found.mean(axis=1, keepdims=True)
         low, high = np.quantile(drawn, [0.05, 0.95], axis=1)
         stability = np.where(sizes != 0, (drawn * sizes[:, None] > 0).mean(axis=1), np.nan)
         return dict(zip(effects, zip(sizes, low, high, stability, strict=True), strict=True))
@@ -221,6 +219,4 @@ class _Backgrounds:
                 f"They come from a sample of {len(self._all):,} communities, which leaves out high orders and the "
                 "smallest interactions, so shares of the variance may add up to less than 1."
             )
-        if len(untried := np.array(self._data.strains)[~measured.any(axis=0)]):
-            notes.append(f"No measured community holds {listed(untried)}, so terms with them are guesses.")
         return notes

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from designer.data.scaling import Wells
-from designer.errors import InputError, listed, notify
+from designer.errors import InputError, notify
 from designer.files.columns import Columns, standard_table
 from designer.files.tables import TableLike
 from designer.landscape.fit import Landscape
@@ -39,14 +39,13 @@ def predict(
     table = standard_table(communities, Columns(), pool)[0]
     members = table.communities(pool)
 
-    untried = members.any(axis=0) & ~landscape.data.communities.any(axis=0)
-    if untried.any():
-        names = listed(np.array(pool.strains)[untried])
-        notify(f"No measured community holds {names}, so predictions for communities that do are guesses.")
+    for note in landscape.notes:
+        notify(note)
     values = np.full((len(members), len(places), 3), np.nan)
     if (inoculated := members.any(axis=1)).any():
         asked = members[inoculated]
-        for end, part in enumerate((landscape.predict(asked), *landscape.band(asked))):
+        predicted = landscape.predict(asked)
+        for end, part in enumerate((predicted, *landscape.band(asked, predicted))):
             values[inoculated, :, end] = part[:, places]
     frame = pd.DataFrame(values.reshape(len(members), -1), columns=columns)
     frame.insert(0, "community", table.text("community"))

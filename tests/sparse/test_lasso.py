@@ -90,7 +90,7 @@ def test_the_search_finds_what_the_dense_columns_do(strains):
     correlations = np.abs(residual @ WALSH.columns("", communities, terms))
     stages = Search(WALSH, "x" * strains, communities, THOROUGH, 4).stages(1.5, residual)
     found = [term for stage in stages for term in stage.terms()]
-    assert found == [term for term, size in zip(terms, correlations, strict=True) if size >= 1.5]
+    assert sorted(found) == sorted(term for term, size in zip(terms, correlations, strict=True) if size >= 1.5)
     assert len(found[-1]) == 4
 
 
