@@ -1,5 +1,6 @@
 """Works out each well's volumes, and refuses any that cannot be pipetted."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import ceil, floor, log10
@@ -172,11 +173,11 @@ def _remedy(recipe: _Recipe) -> str:
     strains, headroom = recipe.layout.pool.strains, recipe.headroom()
     folds = np.ceil(1 / headroom - 1e-9).clip(1)
     if not replace(recipe, ods=recipe.ods / folds).fault():
-        dilutions = [
-            f"{strains[strain]} 1 in {folds[strain]:.0f} (to OD {recipe.ods[strain] / folds[strain]:.4g})"
-            for strain in np.flatnonzero(folds > 1)
-        ]
-        return f"Dilute {', '.join(dilutions)} in medium, and give the new ODs with --stocks or --stock-od."
+        groups = defaultdict(list)
+        for strain in np.flatnonzero(folds > 1):
+            groups[f"1 in {folds[strain]:.0f} (to OD {recipe.ods[strain] / folds[strain]:.4g})"].append(strains[strain])
+        dilutions = "; ".join(f"{', '.join(names)} {dilution}" for dilution, names in groups.items())
+        return f"Dilute {dilutions} in medium, and give the new ODs with --stocks or --stock-od."
 
     remedies = []
     densest = float(replace(recipe, ods=np.ones(len(strains))).headroom().min())

@@ -105,8 +105,9 @@ def test_a_plate_is_pipettable_or_the_advice_works(first_round, exponents, equal
         check_pipettable(dose_plate(layout, dosing, stocks(**ods)))
     except InputError as error:
         tries = []
-        if diluted := re.findall(r"(s\d+) 1 in \d+ \(to OD ([\d.e-]+)\)", str(error)):
-            tries.append((dosing, stocks(**ods | {strain: float(od) for strain, od in diluted})))
+        if diluted := re.findall(r"((?:s\d+,? )+)1 in \d+ \(to OD ([\d.e-]+)\)", str(error)):
+            thinner = {strain: float(od) for names, od in diluted for strain in re.findall(r"s\d+", names)}
+            tries.append((dosing, stocks(**ods | thinner)))
         if common := re.search(r"every stock to OD ([\d.e-]*\d)", str(error)):
             tries.append((dosing.changed("", stock_od=common[1]), None))
         if lower := re.search(r"--od ([\d.e-]*\d)", str(error)):
