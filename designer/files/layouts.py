@@ -87,7 +87,7 @@ def _sheets(source: TableLike) -> list[Sheet]:
     """A DataFrame's index may hold the row letters, so it is read as its first column."""
     if isinstance(source, str | os.PathLike):
         return read_sheets(source)
-    table = read_table(source.rename_axis(source.index.name or "row"))
+    table = read_table(source.rename_axis(str(source.index.name or "row")))
     return [Sheet(table.source, "", [list(table.columns), *table.rows])]
 
 
