@@ -137,10 +137,12 @@ class Evidence:
         """Yield the marked wells of each plate that has any."""
         return (plate[marked[plate]] for plate in self.plates if marked[plate].any())
 
-    def names(self, rows: Ints) -> str:
+    def names(self, rows: Ints, most: int = 24) -> str:
         """List wells by name, or by their row in the user's table."""
-        wells, origins = self.wells.text("well")[rows], self.wells.origins[rows]
-        return listed((well or origin.rpartition(", ")[2] for well, origin in zip(wells, origins, strict=True)), 12)
+        if all(wells := self.wells.text("well")[rows]):
+            return listed(wells, most)
+        origins = [origin.rpartition(", ")[2] for origin in self.wells.origins[rows]]
+        return listed([origins[0], *(origin.removeprefix("row ") for origin in origins[1:])], most)
 
     def some(self, rows: Ints) -> str:
         """Count and list wells, as ``2 wells (A1, B7)``."""

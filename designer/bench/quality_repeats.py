@@ -51,9 +51,11 @@ def replicates(evidence: Evidence) -> Iterator[Finding]:
     apart = {}
     for name, rows, values, matters in _responses(evidence):
         gaps = _replicate_gaps(values, plates[rows], evidence.community[rows])
-        # With few replicates, the median is as likely to be that of the ones at fault.
-        usual = median(gaps) if np.isfinite(gaps).sum() >= 4 * _LEAST_WELLS else 0.0
-        apart[name] = np.isin(np.arange(len(plates)), rows[gaps > max(matters, min(6 * usual, 2 * matters))])
+        # With few replicates, the median gap may well be that of the ones at fault.
+        noise = 6 * median(gaps) if np.isfinite(gaps).sum() > _LEAST_WELLS else 2 * matters
+        # Compositions differ by at most 1, so that noise must not hide a well that is wholly different.
+        limit = max(matters, min(noise, 2 * matters) if name == _COMPOSITION else noise)
+        apart[name] = np.isin(np.arange(len(plates)), rows[gaps > limit])
     for plate in evidence.plates:
         if names := [name for name, marked in apart.items() if marked[plate].any()]:
             odd = np.unique(evidence.community[plate][np.any([apart[name][plate] for name in names], axis=0)])
@@ -63,7 +65,7 @@ def replicates(evidence: Evidence) -> Iterator[Finding]:
                 "replicates",
                 np.concatenate(sets),
                 f"the replicates of {counted(len(sets), 'community', 'communities')} disagree in {listed(names)}: "
-                f"{listed((f'[{evidence.names(rows)}]' for rows in sets), 4)}. "
+                f"{listed((f'[{evidence.names(rows, 4)}]' for rows in sets), 4)}. "
                 f"That may be {cause}; test them again, or exclude a well that you know is wrong.",
             )
 
@@ -130,6 +132,6 @@ def failed_strains(evidence: Evidence) -> Iterator[Finding]:
                 failed.setdefault(
                     int(strain), f"{verb} {growths[strain]} of {counted(tries[strain], 'well')}, {against}"
                 )
-        for strain, seen in failed.items():
-            text = f"{wells.pool.strains[strain]} {seen}. If its stock failed, exclude the strain in this round."
-            yield evidence.finding("failed-strain", rows[wells.communities[rows, strain]], text, of_round=True)
+        for place, seen in failed.items():
+            text = f"{wells.pool.strains[place]} {seen}. If its stock failed, exclude the strain in this round."
+            yield evidence.finding("failed-strain", rows[wells.communities[rows, place]], text, of_round=True)

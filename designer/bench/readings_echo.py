@@ -12,7 +12,7 @@ from designer.bench.readings_samples import on_this_plate
 from designer.data.arrays import Bools, Ints
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements
-from designer.data.plates import as_well
+from designer.data.plates import as_well, well_position
 from designer.errors import InputError, listed, notify
 from designer.files.sheets import Sheet
 from designer.files.tables import Table
@@ -57,6 +57,16 @@ def transfer_table(sheets: Sequence[Sheet]) -> Table | None:
         if header:
             return Table(sheet.source, _COLUMNS, rows, numbers)
     return None
+
+
+def delivered(table: Table) -> dict[str, float]:
+    """Return the nanolitres that reached each destination well, for a preview."""
+    if len(plates := set(table.text("destination plate name"))) > 1:
+        raise InputError(f"{table.source} fills several plates ({listed(sorted(plates))}). Record it for each plate.")
+    totals: dict[str, float] = defaultdict(float)
+    for well, volume in zip(table.wells("destination well"), table.numbers(["actual volume"])[:, 0], strict=True):
+        totals[well] += float(volume)
+    return {well: totals[well] for well in sorted(totals, key=well_position)}
 
 
 def echo_wells(table: Table, layout: Layout, plate: int, options: ReadOptions) -> Measurements:

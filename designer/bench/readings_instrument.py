@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from designer.bench.readings_echo import delivered, transfer_table
 from designer.bench.readings_kinetics import reduce_reads
 from designer.bench.readings_options import ReadOptions
-from designer.contracts.readers import ClaimsSheets, Grid
+from designer.contracts.readers import ClaimsSheets, Grid, Reader
 from designer.contracts.registry import create, registry
 from designer.data.arrays import Floats
 from designer.data.plates import as_well, well_position
@@ -34,8 +35,11 @@ def read_instrument(source: TableLike, **options: Any) -> "pd.DataFrame":
 
 
 def instrument_values(source: TableLike, options: ReadOptions) -> dict[str, float]:
-    """Return each read well's value, row by row."""
+    """Return each read well's value, row by row; of an Echo transfer report, the volume that it received."""
     sheets = as_sheets(source)
+    if transfers := transfer_table(sheets):
+        notify(f"{transfers.source} is an Echo transfer report: the values are the nanolitres that each well received.")
+        return delivered(transfers)
     grid = choose_grid(find_grids(sheets, options.reader), options.grid, sheets[0].source)
     return grid_values(grid, options, sheets[0].source)
 
@@ -43,10 +47,10 @@ def instrument_values(source: TableLike, options: ReadOptions) -> dict[str, floa
 def find_grids(sheets: Sequence[Sheet], reader: str | None = None) -> list[Grid]:
     """Show every sheet to the readers, and give each grid that they find a name of its own."""
     names = [reader] if reader else [method.name for method in registry().methods("reader")]
-    readers = [create("reader", name) for name in names]
+    readers: list[Reader] = [create("reader", name) for name in names]
     found: list[tuple[Sheet, Grid]] = []
     for sheet in sheets:
-        claimants = [one for one in readers if isinstance(one, ClaimsSheets) and one.claims(sheet.rows)]
+        claimants: list[Reader] = [one for one in readers if isinstance(one, ClaimsSheets) and one.claims(sheet.rows)]
         try:
             grids = [grid for one in claimants[:1] or readers for grid in one.grids(sheet.rows)]
         except InputError as error:

@@ -52,7 +52,7 @@ def on_this_plate(labels: Sequence[str], plate: int, source: str) -> list[int]:
 
 
 def by_passage(labels: Sequence[str], wanted: int | None, source: str) -> dict[int | None, list[int]]:
-    """Group the places of labels such as ``3`` or ``p3`` by passage, in order; where none is named, it is ``wanted``."""
+    """Group the places of labels such as ``3`` or ``p3`` by passage, in order. Without any, all are ``wanted``."""
     if not any(labels):
         return {wanted: list(range(len(labels)))}
     places = defaultdict(list)

@@ -36,6 +36,8 @@ def _passage(table: Table, layout: Layout, plate: int, options: ReadOptions) -> 
     kept = table.without(*_KNOWN_TO_CAMPAIGN).having("well", wells)
     metadata = [name for name in options.columns.metadata if name in kept]
     found = table_measurements(kept, layout.pool, np.zeros((len(table), len(layout.pool)), dtype=bool), metadata)
+    measured = {name: values for name, values in found.functions.items() if not np.isnan(values).all()}
+    found = replace(found, functions=measured)
     # A whole plate read at once has values in unused wells; in a table that skips used ones, they are slips.
     used = set(layout.wells)
     strays = [row for row, filled in enumerate(found.has_reading) if filled and wells[row] not in used]

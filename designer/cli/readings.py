@@ -1,6 +1,7 @@
 """The command that previews an instrument's file."""
 
 import math
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from designer.cli.options import Json, comma_list
-from designer.cli.output import next_step, number, say, show, show_json
+from designer.cli.output import next_step, say, show, show_json
 from designer.cli.table_options import Blanks, GridName, ReaderName, Reduce
 from designer.errors import counted
 
@@ -50,15 +51,16 @@ def read(
 
 
 def _show_plate(values: dict[str, float]) -> None:
-    """Print the values as they lie on the plate, twelve columns at a time; ``?`` is a read without a value."""
-    from rich.table import Table
-
+    """Print the values as they lie on the plate, in blocks that fit the terminal; ``?`` is a read without a value."""
+    largest = max((abs(value) for value in values.values() if not math.isnan(value)), default=0)
+    decimals = max(0, 3 - int(math.log10(largest or 1)))
+    cells = {well: "?" if math.isnan(value) else f"{value:.{decimals}f}" for well, value in values.items()}
     letters, columns = sorted({well[0] for well in values}), sorted({int(well[1:]) for well in values})
-    cells = {well: number(round(value, 3) if 0.01 < abs(value) < 1 else value) or "?" for well, value in values.items()}
-    for start in range(0, len(columns), 12):
-        table = Table("", box=None, pad_edge=False, padding=(0, 0, 0, 1))
-        for column in columns[start : start + 12]:
-            table.add_column(str(column), justify="right", overflow="fold")
+    width = max(2, *map(len, cells.values())) + 1
+    across = max(1, (shutil.get_terminal_size().columns - 1) // width)
+    across = across // 6 * 6 or across
+    for start in range(0, len(columns), across):
+        block = columns[start : start + across]
+        show(" " + "".join(f"{column:>{width}}" for column in block), "bold")
         for letter in letters:
-            table.add_row(letter, *(cells.get(f"{letter}{column}", "") for column in columns[start : start + 12]))
-        show(table)
+            show(letter + "".join(cells.get(f"{letter}{column}", "").rjust(width) for column in block))

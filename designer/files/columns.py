@@ -64,7 +64,7 @@ def standard_table(
         pattern = columns.abundance or _shared_pattern(table, strains)
     else:
         presence = presence_columns(table, columns.metadata, pool)
-        strains = list(pool.strains) if pool else presence
+        strains = list((pool or table_pool(table, presence)).strains)
         pattern = columns.abundance or _shared_pattern(table.without(*presence), strains)
         if presence:
             table = from_presence(table, presence, pattern)

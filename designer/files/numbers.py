@@ -53,7 +53,8 @@ def parse_numbers(cells: Sequence[str], where: Callable[[int], str], columns: in
     if marks:
         places = [place for place, cell in enumerate(cells) if cell in marks]
         others = f" and {counted(len(places) - 1, 'other such cell')}" if len(places) > 1 else ""
-        notify(f"{where(places[0])}: '{cells[places[0]]}'{others} read as not measured. Write 0 where it means none.")
+        advice = " Write 0 where it means none." if any(spellings[mark][0] in "<nb" for mark in marks) else ""
+        notify(f"{where(places[0])}: '{cells[places[0]]}'{others} read as not measured.{advice}")
     return np.fromiter(map(values.__getitem__, cells), dtype=float, count=len(cells))
 
 

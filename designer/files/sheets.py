@@ -83,7 +83,7 @@ def parse_sheets(data: bytes, source: str) -> list[Sheet]:
         lines = max(text.count("\n"), text.count("\r"))
         # A row costs about as much memory as six cells.
         limits.CELLS.check(max(text.count(separator) + lines, 6 * lines), source)
-        rows = [[cell.strip() for cell in row] for row in _rows(text + "\n\n", separator)]
+        rows = [list(map(str.strip, row)) for row in _rows(text + "\n\n", separator)]
     except csv.Error as error:
         raise InputError(f"{source} cannot be split into cells ({error}). Look for an unclosed quote.") from None
     if rows.pop():

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeAlias, Union
 
 import numpy as np
@@ -38,11 +39,18 @@ class Table:
         return len(self.rows)
 
     def __contains__(self, name: str) -> bool:
-        return _key(name) in map(_key, self.columns)
+        return _key(name) in self._places
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, column in enumerate(self.columns):
+            places.setdefault(_key(column), []).append(place)
+        return places
 
     def index(self, name: str) -> int:
         """Return the position of the one column called ``name``."""
-        places = [place for place, column in enumerate(self.columns) if _key(column) == _key(name)]
+        places = self._places.get(_key(name))
         if not places:
             raise InputError(f"{self.source} has no column '{name}'. {suggest(name, filter(None, self.columns))}")
         if len(places) > 1:
@@ -151,7 +159,8 @@ def find_table(sheets: Sequence[Sheet], expect: Collection[str] = ()) -> Table:
 def named_header(sheet: Sheet, expect: Collection[str]) -> int | None:
     """Find the header by name. A line such as ``Plate: 3`` above it can hold one too, so the widest wins."""
     top, wanted = sheet.rows[:_HEADER_WITHIN], set(map(_key, expect))
-    named = [place for place, row in enumerate(top) if wanted.intersection(map(_key, row))]
+    spellings = {cell for cell in set().union(*top) if _key(cell) in wanted}
+    named = [place for place, row in enumerate(top) if not spellings.isdisjoint(row)]
     return max(named, key=lambda place: sum(map(bool, top[place])), default=None)
 
 

@@ -58,7 +58,8 @@ def test_stray_reads_where_nothing_grew_are_not_contamination(wells):
     wells.abundances[row] = 12
     wells.reads[row] = wells.abundances[row].sum()
     wells.functions["od"][row] = wells.functions["od"][blank]
-    assert only(wells) == ("low-depth", [row], False)
+    findings = {finding.check: (finding.rows.tolist(), finding.leave_out) for finding in check_quality(wells)}
+    assert findings["low-depth"] == ([row], False) and "contaminated" not in findings
 
 
 def test_reads_of_no_strain(wells):

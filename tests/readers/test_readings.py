@@ -198,3 +198,13 @@ def test_passages_come_apart_in_order(read, saved, content):
     assert (read(content).abundances[0, 0], read(content, passage=1).abundances[0, 0]) == (700, 500)
     with pytest.raises(InputError, match="holds passage 1, 3, not 2"):
         read(content, passage=2)
+
+
+@pytest.mark.parametrize("strains", [("B1", "B2"), ("A", "B"), ("C4", "A7", "F10")])
+@pytest.mark.parametrize("by", ["well", "community"])
+def test_strains_named_like_wells_or_rows_do_not_make_a_table_an_export(strains, by):
+    pool = Pool(strains)
+    layout = Layout(pool, 96, ("A1", "A2"), ("new", "new"), pool.communities(strains[:2]))
+    frame = layout.frame()[[by]].assign(**dict.fromkeys(strains, (5, 7)), od=[0.5, 0.25])
+    found = read_readings(frame, layout, 1)
+    assert (found.abundances[:, 0].tolist(), found.function("od").tolist()) == ([5, 7], [0.5, 0.25])

@@ -9,7 +9,8 @@ from designer_instruments.readers.cells import holds_readings, hours, is_time_la
 from designer_instruments.readers.well_columns import well_columns
 
 _NOT_A_READING = re.compile(
-    r"(well )?(row|col|column)|plate|round|passage|replicate|count|conc/dil|sd|st(d|d?\.? ?dev.*)|cv\b.*|temp(\b|erature).*",
+    r"(well )?(row|col|column)|plate|round|passage|replicate|count|conc/dil"
+    r"|sd|st(d|d?\.? ?dev.*)|cv\b.*|temp(\b|erature).*",
     re.IGNORECASE,
 )
 _WELL_WITHIN = 12
