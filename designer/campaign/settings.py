@@ -48,8 +48,8 @@ class CampaignSettings(Settings):
                 lines += ["", f"# {_summary(section)}", f"[{name}]"]
                 for key, value in section.model_dump(mode="json").items():
                     meaning = " ".join((type(section).model_fields[key].description or "").split())
-                    unset = value is None or value in ([], {})
-                    lines += [f"# {key}: {meaning}"] if unset else [f"# {meaning}", _line(key, value)]
+                    line = f"{key} =" if value is None else _line(key, value)
+                    lines += [f"# {meaning}", f"# {line}" if value in (None, [], {}) else line]
         return "\n".join(lines) + "\n"
 
 

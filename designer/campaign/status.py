@@ -1,12 +1,13 @@
 """Where a campaign stands, and what a file of readings brought."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
+from designer.bench.quality import Finding
 from designer.campaign.folder import PREDICTIONS
 from designer.campaign.history import Cancelled, Planned, Recorded, Withdrawn
 from designer.campaign.passages import settling
@@ -21,6 +22,7 @@ from designer.landscape.scores import verdicts
 from designer.planning.review import Fared, Outlook, how_they_fared, outlook
 
 _Result = TypeVar("_Result")
+_NEWEST = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +45,7 @@ class Status(Readable):
     settling: list[str]
     predictability: list[str]
     outlook: Outlook | None
+    brief_findings: list[str] = field(repr=False)
 
     def sections(self) -> list[Section]:
         """The overview, then plates, files, quality and what the model can predict."""
@@ -64,7 +67,7 @@ class Status(Readable):
             (f"Campaign {self.folder}", overview),
             ("Plates", _frame(self.plates)),
             ("Files", _frame(self.files)),
-            ("Quality", self.findings + excluded + self.left_out),
+            ("Quality", self.brief_findings + excluded + self.left_out),
             ("Passages", self.settling),
             ("Model", self.predictability + ([self.outlook.reason] if self.outlook else [])),
         ]
@@ -98,7 +101,18 @@ def status(study: Study, state: State, *, fit: bool = True) -> Status:
         settling=[sentence for plate in state.plates for sentence in settling(state, plate)],
         predictability=predictability or [],
         outlook=advice(study) if predictability else None,
+        brief_findings=_brief(state.findings),
     )
+
+
+def _brief(findings: Sequence[Finding]) -> list[str]:
+    """Keep the newest findings of each check, and count the rest."""
+    messages = defaultdict(list)
+    for finding in findings:
+        messages[finding.check].append(finding.message)
+    older = [f"{check} ({len(all_) - _NEWEST})" for check, all_ in messages.items() if len(all_) > _NEWEST]
+    more = [f"Older findings, which the report and status --json list: {', '.join(older)}."] if older else []
+    return [message for all_ in messages.values() for message in all_[-_NEWEST:]] + more
 
 
 def advice(study: Study) -> Outlook | None:

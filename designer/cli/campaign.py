@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from designer.files.columns import Columns
     from designer.planning.constraints import Constraints
     from designer.planning.goals import Goal
+    from designer.planning.review import Outlook
 
 app = typer.Typer()
 
@@ -184,6 +185,7 @@ def record(
     plate: Annotated[int | None, Option(min=1, help="The plate's number. Default: the only one that fits.")] = None,
     replaces: Annotated[str | None, Option(metavar="FILE", help="The number or name of the file it corrects.")] = None,
     imported: Annotated[bool, Option("--imported", help="The table is not of the campaign's plates.")] = False,
+    fit: Annotated[bool, Option(help="Also fit, to say whether another plate is likely to help.")] = True,
     json: shared.Json = False,
 ) -> None:
     """Store a plate's readings, check their quality, and see how the predictions fared."""
@@ -193,12 +195,16 @@ def record(
     receipt = campaign.record(file, plate, options, replaces=replaces, imported=imported)
     if not json:
         show_result(receipt, json)
-    outlook = campaign.outlook() if receipt.file and receipt.responses else None
+    outlook = campaign.outlook() if fit and receipt.file and receipt.responses else None
     if json:
         show_json(plain(receipt) | {"outlook": outlook})
     elif outlook:
         show(outlook.reason)
-    next_step("best" if outlook and not outlook.worthwhile else "propose", folder, why="once every file is recorded")
+    _next_round(folder, outlook)
+
+
+def _next_round(folder: Path, outlook: "Outlook | None") -> None:
+    next_step("best" if outlook and not outlook.worthwhile else "propose", folder)
 
 
 @app.command(epilog="Example: designer status gut")
@@ -223,4 +229,4 @@ def status(
     if result.pending_plates:
         next_step("record", folder, "READINGS", "--plate", result.pending_plates[0])
     else:
-        next_step("best" if result.outlook and not result.outlook.worthwhile else "propose", folder)
+        _next_round(folder, result.outlook)

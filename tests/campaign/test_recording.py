@@ -1,0 +1,180 @@
+"""Readings land on the right plate, once, and are never overwritten."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from designer import InputError, Notice, ReadOptions
+
+
+def test_recording_twice_changes_nothing(planned, readings, contents, tmp_path):
+    table = readings(planned.plate())
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert planned.record(tmp_path / "a.csv").file == 1
+    assert (planned.plate().path("readings/01-a.original.csv")).read_bytes() == (tmp_path / "a.csv").read_bytes()
+    planned.propose()
+    before = contents(planned.folder)
+    table[::-1].rename(columns=str.upper).to_csv(tmp_path / "b.csv", index=False, sep=";", decimal=",")
+    for name in ("a.csv", "b.csv"):
+        receipt = planned.record(tmp_path / name)
+        assert (receipt.file, receipt.plate) == (None, 1)
+    assert contents(planned.folder) == before
+
+
+def test_files_that_arrive_apart_are_merged(planned, readings):
+    table = readings(planned.plate())
+    planned.record(table[:40])
+    planned.record(table[30:])
+    planned.record(readings(planned.plate(), "acetate"))
+    wells = planned.measurements()
+    assert wells.well.tolist() == table.well.tolist()
+    assert wells.butyrate.tolist() == wells.acetate.tolist() == table.butyrate.tolist()
+
+
+def test_a_changed_value_needs_replaces(planned, readings):
+    table = readings(planned.plate())
+    planned.record(table)
+    corrected = table.assign(butyrate=table.butyrate.mask(table.well == "B3", 99))
+    with pytest.raises(InputError, match=r"well B3 of plate 1.*--replaces 1"):
+        planned.record(corrected)
+    assert planned.measurements().butyrate.max() < 99
+    planned.record(corrected, replaces=1)
+    assert planned.measurements().butyrate.max() == 99
+    assert [file["state"] for file in planned.status(fit=False).files] == ["withdrawn: replaced by file 2", "in use"]
+    assert len(list(planned.plate().path("readings").iterdir())) == 2
+
+
+def test_late_readings_do_not_go_to_the_newest_plate(planned, readings):
+    planned.record(readings(planned.plate()))
+    planned.propose()
+    with pytest.raises(InputError, match="could be of plate 1, 2"):
+        planned.record(readings(planned.plate(1), "acetate"))
+
+
+def test_another_plates_file_is_refused(planned, readings):
+    table = readings(planned.plate())
+    planned.record(table)
+    planned.propose()
+    corrected = table.assign(butyrate=table.butyrate.mask(table.well == "B3", 99))
+    for plate in (2, None):
+        with pytest.raises(InputError, match="same values in the same wells"):
+            planned.record(corrected, plate)
+    assert planned.record(table, 2, replaces=1).plate == 2
+    assert planned.status(fit=False).pending_plates == [1]
+
+
+def test_a_table_by_community_finds_its_plate(start):
+    campaign = start()
+    plates = campaign.propose(plates=2)
+    new = plates[1].layout.frame().query("role == 'new'")
+    receipt = campaign.record(pd.DataFrame({"community": new.community, "butyrate": np.arange(len(new))}))
+    assert (receipt.plate, receipt.wells) == (2, len(new))
+
+
+def test_a_table_that_grew_adds_only_its_new_rows(start):
+    campaign = start()
+    table = pd.DataFrame({"community": ["A", "A", "B+C", "A"], "butyrate": [1.0, 1.0, 2.0, 1.0]})
+    campaign.record(table[:3])
+    assert campaign.record(table[:3]).file is None
+    with pytest.warns(Notice, match="already has 3 rows"):
+        campaign.record(table)
+    assert campaign.measurements().community.tolist() == table.community.tolist()
+
+
+def test_a_withdrawn_file_is_not_used(planned, readings):
+    planned.record(readings(planned.plate()))
+    with pytest.raises(InputError, match="has readings"):
+        planned.cancel(1)
+    planned.withdraw(1, "wrong plate")
+    assert planned.status().wells == 0
+    with pytest.raises(InputError, match="already withdrawn"):
+        planned.withdraw(1, "again")
+
+
+@pytest.mark.parametrize("selection", [{"plate": 1, "wells": ["b03", "C4"]}, {"round": 1, "strain": "e"}])
+def test_an_excluded_well_cannot_change_the_next_plate(start, readings, selection):
+    def next_layout(name, spoil, exclude):
+        campaign = start(name)
+        (plate,) = campaign.propose()
+        table, layout = readings(plate), plate.layout.frame()
+        spoilt = layout.community.str.contains("E") if "strain" in selection else layout.well.isin(["B3", "C4"])
+        campaign.record(table.assign(butyrate=table.butyrate + spoil * spoilt))
+        if exclude:
+            assert campaign.exclude("spilt", **selection) == spoilt.sum()
+        return campaign.propose(new=12)[0].path("layout.csv").read_text()
+
+    assert next_layout("a", 0, True) == next_layout("b", 500, True) != next_layout("c", 500, False)
+
+
+def counts(plate, favoured=0):
+    layout = plate.layout
+    reads = layout.communities * (1000.0 + favoured * (np.arange(len(layout.pool)) % 2))
+    return pd.DataFrame(reads, columns=layout.pool.strains).assign(well=layout.wells)
+
+
+def test_a_contaminated_well_is_left_out_until_included_by_name(planned):
+    table, layout = counts(planned.plate()), planned.plate().layout
+    row = next(row for row, name in enumerate(layout.names) if name and "A" not in name)
+    table.loc[row, "A"] = 20_000
+    well = layout.wells[row]
+
+    def excluded():
+        return [entry["well"] for entry in planned.status(fit=False).excluded]
+
+    assert any(well in finding for finding in planned.record(table).findings)
+    assert excluded() == [f"plate 1, well {well}"]
+    planned.exclude("doubtful", plate=1)
+    assert len(excluded()) == 92
+    planned.include("fine after all", plate=1)
+    assert len(excluded()) == 1
+    planned.include("known", wells=[well])
+    assert not excluded()
+
+
+@pytest.mark.parametrize(
+    "selection", [{}, {"wells": ["P24"]}, {"plate": 7}, {"round": 4}, {"strain": "Z"}, {"rows": [2]}]
+)
+def test_an_exclusion_that_matches_nothing_is_refused(planned, selection):
+    with pytest.raises(InputError):
+        planned.exclude("why", **selection)
+
+
+def test_the_last_passage_is_used_and_unsettled_wells_are_named(planned):
+    plate = planned.plate()
+    moving = plate.layout.frame().community.str.contains(r"A\+B")
+    for passage in (2, 4, 1, 3):
+        table = counts(plate)
+        table.loc[moving, "B"] *= 2.0**passage
+        receipt = planned.record(table, 1, ReadOptions(passage=passage))
+    wells = planned.measurements().set_index("well")
+    named = set(table.well[moving])
+    assert set(wells.B[list(named)]) == {16_000}
+    assert {word for word in receipt.settling[1].replace(",", " ").split() if word in set(table.well)} == named
+
+
+def test_a_failed_echo_transfer_corrects_the_community(planned, readings, tmp_path):
+    layout = planned.plate().layout
+    well, name = next(pair for pair in zip(layout.wells, layout.names, strict=True) if pair[1].startswith("A+"))
+    header = "Source Well,Destination Well,Transfer Volume,Actual Volume,Sample Name"
+    others = "".join(f"B1,{well},100,100,{strain}\n" for strain in name.split("+")[1:])
+    (tmp_path / "echo.csv").write_text(f"[DETAILS]\n{header}\nA1,{well},100,0,A\n{others}")
+    assert planned.record(tmp_path / "echo.csv").corrections == [f"Well {well}: A did not arrive."]
+    assert planned.record(tmp_path / "echo.csv").file is None
+    planned.record(readings(planned.plate()))
+    assert planned.measurements().set_index("well").community[well] == name.removeprefix("A+")
+
+
+def test_amending_from_the_command_line(cli, planned, readings, tmp_path):
+    (tmp_path / "map.csv").write_text(",1,2\nA,A+B,blank\nB,j+c,A+B\n")
+    assert [well["community"] for well in cli("adopt", "gut", "map.csv", "--json").json["plates"][0]["wells"]] == [
+        *("A+B", "", "C+J", "A+B")
+    ]
+    readings(planned.plate(2)).to_csv("two.csv", index=False)
+    cli("record", "gut", "two.csv", "--plate", 2, "--no-fit")
+    cli("cancel", "gut", "--plate", 1)
+    assert "2 wells excluded" in cli("exclude", "gut", "--wells", "A1,B01", "--reason", "[bubbles]").err
+    assert "1 well included" in cli("include", "gut", "--wells", "A1", "--reason", "fine").err
+    assert "[bubbles]: 1 well (plate 2, well B1)" in cli("status", "gut", "--out", "all.csv").out
+    assert pd.read_csv("all.csv").excluded.notna().sum() == 1
+    cli("withdraw", "gut", "two.csv", "--reason", "test")
+    assert [plate["state"] for plate in cli("status", "gut", "--json").json["plates"]] == ["cancelled", "pending"]
