@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from designer.bench.readings_options import ReadOptions as ReadOptions
     from designer.campaign.campaign import Campaign as Campaign
     from designer.campaign.demo import demo as demo
+    from designer.campaign.rehearse import rehearse as rehearse
     from designer.campaign.study import Study as Study
     from designer.campaign.study import load as load
+    from designer.contracts.catalogue import installed_methods as installed_methods
     from designer.errors import DesignerError as DesignerError
     from designer.errors import InputError as InputError
     from designer.errors import Notice as Notice
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from designer.planning.constraints import Constraints as Constraints
     from designer.planning.goals import Goal as Goal
     from designer.planning.laboratory import Noise as Noise
-    from designer.planning.rehearsal import rehearse as rehearse
     from designer.planning.simulation import simulate as simulate
     from designer.progress import show_progress as show_progress
     from designer.series.fitting import fit_series as fit_series
@@ -46,10 +47,11 @@ _HOMES = {
     "Study": "campaign.study",
     "demo": "campaign.demo",
     "fit_series": "series.fitting",
+    "installed_methods": "contracts.catalogue",
     "load": "campaign.study",
     "read_instrument": "bench.readings_instrument",
     "regress_outcome": "series.fitting",
-    "rehearse": "planning.rehearsal",
+    "rehearse": "campaign.rehearse",
     "show_progress": "progress",
     "simulate": "planning.simulation",
     "use_workers": "parallel",

@@ -29,7 +29,7 @@ class Scaling(Settings):
     growth: str | None = None
     """The function that shows growth. Default: a column called od, od600 or the like."""
     min_growth: float | None = None
-    """A well with less growth has no composition. Default: 5% of the median well's."""
+    """A well with less growth has no composition. Default: 5% of the way from the blanks to the median well."""
     min_reads: int = Field(default=100, ge=0)
     """A well with fewer `reads` has no composition."""
 
@@ -114,13 +114,14 @@ def growth_function(measurements: Measurements, scaling: Scaling) -> str | None:
 
 def scale_wells(measurements: Measurements, scaling: Scaling) -> Wells:
     """Scale the abundances, and drop blanks, excluded wells and wells with nothing to learn from."""
-    measured = measurements.rows(measurements.communities.any(axis=1) & ~measurements.excluded)
+    measured = measurements.rows(~measurements.excluded)
     abundances = np.where(measured.communities, measured.abundances, np.nan)
     left_out: dict[str, list[str]] = {}
     if scaling.scale != "as-given":
         abundances, left_out = _compositions(measured, abundances, scaling)
 
-    functions = {name: values for name, values in measured.functions.items() if not np.isnan(values).all()}
+    inoculated = measured.communities.any(axis=1)
+    functions = {name: values for name, values in measured.functions.items() if not np.isnan(values[inoculated]).all()}
     responses = [Response(name) for name in functions]
     values = np.column_stack([np.empty((len(measured), 0)), *functions.values()])
     if not np.isnan(abundances).all():
@@ -138,7 +139,7 @@ def scale_wells(measurements: Measurements, scaling: Scaling) -> Wells:
         measured.reads,
         left_out,
     )
-    return wells.rows(np.asarray(~np.isnan(values).all(axis=1)))
+    return wells.rows(inoculated & ~np.isnan(values).all(axis=1))
 
 
 def _compositions(measured: Measurements, given: Floats, scaling: Scaling) -> tuple[Floats, dict[str, list[str]]]:
@@ -173,11 +174,15 @@ def _compositions(measured: Measurements, given: Floats, scaling: Scaling) -> tu
     return given * (total / np.where(usable, sums, np.nan))[:, None], left_out
 
 
-def did_not_grow(measured: Measurements, scaling: Scaling) -> Bools:
-    """Say which wells are under the growth threshold."""
-    growth = measured.function(growth_function(measured, scaling) or "")
-    if np.isnan(growth).all():
-        return np.zeros(len(measured), dtype=bool)
+def did_not_grow(measurements: Measurements, scaling: Scaling) -> Bools:
+    """Say which wells are under the growth threshold; blanks among them show what no growth reads as."""
+    growth = measurements.function(growth_function(measurements, scaling) or "")
     if scaling.min_growth is not None:
         return growth < scaling.min_growth
-    return growth < _NO_GROWTH_SHARE * float(np.nanmedian(growth))
+    inoculated, known = measurements.communities.any(axis=1), ~np.isnan(growth)
+    if not (inoculated & known).any():
+        return np.zeros(len(measurements), dtype=bool)
+    usual, blanks = float(np.median(growth[inoculated & known])), growth[~inoculated & known]
+    # Blanks that grew must not raise the threshold to where real cultures are.
+    background = min(float(np.median(blanks)), usual / 2) if len(blanks) else 0.0
+    return growth < background + _NO_GROWTH_SHARE * (usual - background)

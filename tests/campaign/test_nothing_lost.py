@@ -152,7 +152,7 @@ def test_a_deleted_plate_can_be_cancelled(cli, planned):
         ("campaign.toml", "# never = []", 'never = ["Q"]', "'Q' is not a strain"),
         ("campaign.toml", 'solver = "gp"', 'solver = "uninstalled"', "install"),
         ("history.json", '"plates/01/readings', '"../readings', "table"),
-        ("plates/01/readings/01-the_DataFrame.csv", ",A2,", ",A1,", "designer withdraw"),
+        ("plates/01/readings/01-the_DataFrame.csv", ",A2,1\n", ",A1,1\n", "designer withdraw"),
     ],
 )
 def test_a_bad_edit_is_named(planned, readings, contents, name, old, new, message):
