@@ -11,7 +11,7 @@ from benchmarks.common import parser, print_table, run_designer
 from designer.contracts.registry import create
 from designer.errors import Notice
 from designer.series.evaluation import evaluate
-from designer.series.inputs import common_taxa, load_series
+from designer.series.inputs import load_series
 from designer.series.stored import SeriesSettings
 
 STUDIES = ("woodrat", "bucci_cdiff", "dethlefsen", "moving_pictures_gut")
@@ -22,7 +22,7 @@ def _scores(folder: Path) -> Iterator[dict[str, object]]:
     settings, medians = SeriesSettings(), []
     for study in STUDIES:
         series = load_series(folder / study / "counts.tsv", folder / study / "samples.tsv", settings).series
-        scored = common_taxa(series, SeriesSettings(min_reads=0, top=80)).taxa
+        scored = tuple(series.taxa[place] for place in np.argsort(-series.counts.sum(axis=0), kind="stable")[:80])
         default, plain = (
             evaluate(create("count-model", "poisson-ar", options), series, settings, scored, 0)
             for options in ({}, {"memory": False, "interactions": False})

@@ -34,12 +34,13 @@ def simulate(
     d: int = 0,
     theta: float = 0.0,
     dose: float = 0.0,
+    differ: float = 0.0,
     overdispersion: float = 0.1,
 ) -> Simulated:
     """Draw negative binomial reads from an ARIMA(1, d, 1) on log shares, written apart from the model that fits it.
 
-    Links are of size 0.3 to 0.5. ``dose`` is the effect of the column ``dose`` on the first taxon. A last
-    taxon takes the rest of the depth, so that the others' shares are free to move.
+    Links are of size 0.3 to 0.5. ``dose`` is the effect of the column ``dose`` on the first taxon, and
+    ``differ`` the spread of the subjects' own log levels. A last taxon takes the rest of the depth, so that the others' shares are free to move.
     """
     rng = np.random.default_rng(seed)
     phi = own * np.eye(taxa)
@@ -47,7 +48,7 @@ def simulate(
     for source, target in rng.permutation(pairs)[:links]:
         phi[target, source] = rng.choice([-1, 1]) * rng.uniform(0.3, 0.5)
     level = np.log(0.1 / taxa) + rng.normal(0, 0.5, taxa) - 3 * d
-    last = before = np.tile(level, (subjects, 1))
+    last = before = level = level + rng.normal(0, differ, (subjects, taxa))
     residual, drawn, doses = np.zeros_like(last), [], rng.integers(0, 2, (times, subjects))
     for time in range(times):
         depth = rng.integers(20_000, 60_000, (subjects, 1)) * 100**d
@@ -75,21 +76,14 @@ def recovery(data: Simulated, edges: pd.DataFrame) -> tuple[int, int]:
 
 
 def _interactions(repeats: int) -> Iterator[dict[str, object]]:
-    for taxa, links, times in [
-        (20, 20, 5),
-        (20, 20, 10),
-        (20, 20, 20),
-        (20, 20, 50),
-        (20, 20, 150),
-        (100, 100, 50),
-        (20, 0, 50),
-    ]:
+    sizes = [(20, 20, times, differ) for differ in (0.0, 1.0) for times in (5, 10, 20, 50, 150)]
+    for taxa, links, times, differ in [*sizes, (100, 100, 50, 1.0), (20, 0, 50, 1.0)]:
         found = np.zeros((2, 2))
         for seed in range(repeats):
-            data = simulate(seed, 6, times + 1, taxa, links)
+            data = simulate(seed, 6, times + 1, taxa, links, differ=differ)
             fit = fit_series(data.counts, data.samples)
             found += [recovery(data, fit.network(min_stability=least).edges) for least in (0.0, 0.8)]
-        row: dict[str, object] = {"taxa": taxa, "true links": links, "pairs": 6 * times}
+        row: dict[str, object] = {"taxa": taxa, "true links": links, "subjects differ": differ > 0, "pairs": 6 * times}
         for label, (right, total) in zip(("", ", stability 0.8"), found, strict=True):
             row[f"sensitivity{label}"] = right / (links * repeats) if links else None
             row[f"false edges{label}"] = (total - right) / repeats

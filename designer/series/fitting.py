@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from designer import __version__
+from designer.version import __version__
 from designer.contracts.counts import CountFitter, Regresses, ResponseFit
 from designer.contracts.registry import create, registry
 from designer.data.series import CountSeries, estimate_overdispersion

@@ -12,7 +12,15 @@ from designer_poisson_ar.glm import Columns, Problem
 from designer_poisson_ar.kernel import GAUSSIAN
 from designer_poisson_ar.lags import FEWEST_ROWS, Design, Predictor
 from designer_poisson_ar.options import ArimaOptions
-from designer_poisson_ar.selection import PAPER_ALPHAS, Choice, beats, blocked_folds, select_as_paper, select_blocked
+from designer_poisson_ar.selection import (
+    PAPER_ALPHAS,
+    Choice,
+    beats,
+    blocked_folds,
+    select_as_paper,
+    select_blocked,
+    significant,
+)
 
 _ALPHA = 0.9
 _FAVOURED = 0.5  # The penalty factor of the few terms that are not other taxa.
@@ -68,6 +76,7 @@ class _Response:
         self.y = series.values[self.rows, response]
         self.offset = design.offsets[self.kept, response] if self.is_count else np.zeros(len(self.y))
         self.subjects = series.subject_numbers[self.rows]
+        self.contest: Choice | None = None  # The fit among all taxa, when the final one is among a few.
         self.residuals = np.zeros((len(self.y), options.q))
         self.dispersion, self.overdispersion, self.residual_limit = 1.0, 0.0, _RESIDUAL_LIMIT
 
@@ -135,7 +144,10 @@ class _Response:
         if options.interactions and len(self.local) < len(self.everything):
             problem = self._problem(self.everything)
             if problem.has_signal(eta) and beats(full := select_blocked(problem, folds), deviance):
-                return full, self.everything
+                doubted = np.pad(~np.isin(self.everything, self.local), (0, options.q))
+                if len(kept := np.flatnonzero(significant(full, doubted))):
+                    self.contest, columns = full, np.union1d(self.local, kept)
+                    return select_blocked(self._problem(columns), folds), columns
         return best, self.local
 
     def _settle(self, choice: Choice, columns: Ints) -> Choice:
@@ -173,8 +185,11 @@ class _Response:
 
     def _describe(self, choice: Choice, columns: Ints, rng: np.random.Generator) -> ResponseFit:
         values, standard = choice.path.coefficients[-1], choice.problem.columns
-        resampled = self.options.resamples and np.any(values * choice.problem.factors)
-        stability = choice.stability(self.subjects, self.options.resamples, rng) if resampled else None
+        stability = None
+        if self.options.resamples and np.any(values * choice.problem.factors):
+            stability = (self.contest or choice).stability(self.subjects, self.options.resamples, rng)
+            if self.contest:
+                stability = np.hstack([stability[:, columns], stability[:, len(self.everything) :]])
         coefficients = []
         for place in np.flatnonzero(values):
             if place < len(columns):
@@ -189,7 +204,7 @@ class _Response:
                     value=values[place],
                     effect=values[place] * standard.scale[place],
                     effect_at_mean=values[place] * standard.mean[place],
-                    stability=None if stability is None else stability[place],
+                    stability=None if stability is None else stability[int(values[place] > 0), place],
                 )
             )
         pseudo_r2 = self._pseudo_r2(choice.path.etas[-1])

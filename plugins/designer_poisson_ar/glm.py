@@ -75,13 +75,13 @@ class Problem:
         etas = self._run(weights, only_free, ridge, np.array([1e-6 * size]), None)
         if not len(etas):
             raise NotConvergedError("the unpenalised terms did not converge")
-        scores = np.abs((weights * self._slope(etas[0])) @ self.columns.standard)
+        scores = np.abs((weights * self.slope(etas[0])) @ self.columns.standard)
         largest = np.max(scores[lasso > 0] / lasso[lasso > 0], initial=1e-6 * size)
         return np.asarray(largest * smallest ** np.linspace(0, 1, steps))
 
     def has_signal(self, eta: Floats) -> bool:
         """Say whether any column follows the residuals of ``eta`` more closely than the best would by chance."""
-        slope = self._slope(eta)
+        slope = self.slope(eta)
         best = np.abs(slope @ self.columns.standard[:, 1:]).max()
         return bool(best > np.sqrt(2 * np.log(len(self.factors)) * (slope @ slope)))
 
@@ -121,14 +121,18 @@ class Problem:
         return eta if self.overdispersion == GAUSSIAN else np.exp(np.minimum(eta, 100.0))
 
     def deviance(self, eta: Floats, rows: Ints | slice = slice(None)) -> Floats:
-        """Each row's deviance, for linear predictors with the rows on their last axis."""
-        y, k, mean = self.y[rows], self.overdispersion, self.mean(eta)
-        if k == GAUSSIAN:
-            return (y - mean) ** 2
-        rest = y - mean if k == 0 else (y + 1 / k) * (np.log1p(k * y) - np.log1p(k * mean))
-        return np.asarray(2 * (y * (np.log(np.where(y > 0, y, 1.0)) - eta) - rest))
+        """Each row's deviance, for linear predictors with the rows on their last axis.
 
-    def _slope(self, eta: Floats) -> Floats:
+        Counts are scored by the Poisson deviance whatever their errors: the negative binomial's
+        forgives large overshoots, and so selects terms that forecast reads badly.
+        """
+        y, mean = self.y[rows], self.mean(eta)
+        if self.overdispersion == GAUSSIAN:
+            return (y - mean) ** 2
+        return np.asarray(2 * (y * (np.log(np.where(y > 0, y, 1.0)) - eta) - y + mean))
+
+    def slope(self, eta: Floats) -> Floats:
+        """Minus the derivative of each row's loss."""
         mean = self.mean(eta)
         return (self.y - mean) / (1 + max(self.overdispersion, 0.0) * mean)
 

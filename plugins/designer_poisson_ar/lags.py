@@ -64,6 +64,7 @@ class Lags:
         return {
             "subject": np.array([self._subjects.get(name, -1) for name in subjects], dtype=float),
             "seen": np.zeros(n),
+            "totals": np.zeros((n, taxa)),
             "reads": np.zeros((n, self._reach, taxa)),
             "depth": np.ones((n, self._reach)),
             "sums": np.zeros((n, 2, taxa)),
@@ -73,6 +74,7 @@ class Lags:
         """Add a sample. A subject's first stands in for those before it, which only forecasts rely on."""
         reads, first = np.nan_to_num(values[:, : len(self._series.taxa)]), history["seen"] == 0
         after = {"seen": history["seen"] + 1, "sums": Memory.update(history["sums"], shares(reads, visit.depth))}
+        after["totals"] = history["totals"] + abundance(reads, visit.depth, self._options.abundance)
         for key, newest in (("reads", reads), ("depth", visit.depth)):
             after[key] = np.concatenate([newest[:, None], history[key][:, :-1]], axis=1)
             after[key][first] = newest[first, None]
@@ -82,6 +84,9 @@ class Lags:
         """Return (subjects, predictors). A new subject gets the mean of the subject effects."""
         past = abundance(history["reads"], history["depth"], self._options.abundance)
         differences = (-1) ** self._options.d * np.diff(past, self._options.d, axis=1)  # The newest comes first.
+        if self._memory and not self._options.d:
+            # Subjects differ in their levels far more than they vary, which would swamp and fake interactions.
+            differences = differences - history["totals"][:, None] / history["seen"][:, None, None]
         subject = history["subject"][:, None]
         indicators = np.where(subject < 0, 1 / len(self._subjects), subject == np.arange(len(self._effects)))
         factors = np.hstack([past[:, 0], visit.covariates]) if self._products else past[:, 0]

@@ -37,23 +37,25 @@ class Memory:
         reads, seen = history["reads"][:, 0], history["seen"][:, None]
         last = np.log(shares(reads, history["depth"][:, 0]))
         means = history["sums"] * (1 - _DECAYS) / (1 - _DECAYS ** seen[:, :, None])
-        peers = means[:, 1] if self._peers is None else self._peers[history["subject"].astype(int)]
-        long_run = np.log((means[:, 1] * seen + peers) / (seen + 1)) - last
+        others = means[:, 1] if self._peers is None else self._peers[history["subject"].astype(int)]
+        # The long-run mean counts the other subjects as one sample.
+        recent, long_run, peers = np.log([means[:, 0], (means[:, 1] * seen + others) / (seen + 1), others]) - last
         few = 1 / np.sqrt(reads + 1)
         gap = np.log(np.clip(visit.gap, *self._gap_range) / self._usual_gap)[:, None]
-        parts = [np.log(means[:, 0]) - last, long_run, np.log(peers) - last, few, few * long_run, gap * long_run]
+        parts = [recent, long_run, peers, few, few * long_run, gap * long_run]
         return np.stack([np.ones_like(last), *parts], axis=-1)
 
 
 def fit_weights(features: Floats, reads: Floats, offsets: Floats) -> Floats:
     """Fit the weights of FEATURES by ridge Poisson regression on (samples, taxa) reads.
 
-    Each taxon counts inversely to the deviance that the offset alone leaves it, an estimate of its
-    dispersion, so that the abundant few do not decide for all.
+    Unweighted, the abundant few would decide for all; weighted by the inverse of their dispersion, the
+    rare many would. The square root lies between, scaled to hold as much information as the latter.
     """
     known = np.isfinite(reads)
     problem = Problem(Columns(features[known][:, 1:]), reads[known], offsets[known], np.ones(len(FEATURES) - 1), 0.0)
     taxon = np.nonzero(known)[1]
-    weights = np.bincount(taxon)[taxon] / np.bincount(taxon, problem.deviance(problem.offset) + 1)[taxon]
+    precision = np.bincount(taxon)[taxon] / np.bincount(taxon, problem.deviance(problem.offset) + 1)[taxon]
+    weights = np.sqrt(precision) * (precision @ (problem.y + 1)) / (np.sqrt(precision) @ (problem.y + 1))
     path = problem.path(np.array([1 / (_PRIOR_SPREAD**2 * weights.sum())]), weights)
     return np.concatenate([path.intercepts, *path.coefficients]) if len(path.etas) else np.zeros(len(FEATURES))

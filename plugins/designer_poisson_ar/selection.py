@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
@@ -50,17 +51,20 @@ class Choice:
         return float(2 * self.size - 2 * likelihood / dispersion)
 
     def stability(self, subjects: Ints, resamples: int, rng: np.random.Generator) -> Floats:
-        """The share of half-samples, of subjects or else of stretches of time, that keep each coefficient's sign."""
+        """The (2, columns) shares of half-samples in which each coefficient is negative, and positive.
+
+        Whole subjects are drawn when there are six or more, and otherwise stretches of time.
+        """
         units = np.unique(subjects, return_inverse=True)[1]
         if units.max() < 5:
             units = np.arange(len(units)) * min(20, len(units)) // len(units)
-        signs, kept = np.sign(self.path.coefficients[-1]), np.zeros(len(self.problem.factors))
+        kept = np.zeros((2, len(self.problem.factors)))
         coarse = self.penalties[::-4][::-1]
         for _ in range(resamples):
             half = rng.permutation(units.max() + 1) <= units.max() // 2
             path = self.problem.path(coarse, half[units].astype(float))
             if len(path.etas) == len(coarse):
-                kept += np.sign(path.coefficients[-1]) == signs
+                kept += [path.coefficients[-1] < 0, path.coefficients[-1] > 0]
         return kept / resamples
 
 
@@ -92,10 +96,39 @@ def select_blocked(problem: Problem, folds: Bools) -> Choice:
 
 
 def beats(challenger: Choice, incumbent: Floats | None) -> bool:
-    """Say whether a choice lowers the folds' held-out deviance by more than two standard errors."""
+    """Say whether a choice lowers the folds' held-out deviance by more than two standard errors.
+
+    Gains are relative, or the subject in which a taxon is most abundant would decide alone.
+    """
     assert challenger.held_out is not None and incumbent is not None
-    gain = incumbent - challenger.held_out
+    gain = (incumbent - challenger.held_out) / (incumbent + challenger.held_out + 1e-300)
     return bool(gain.mean() > 2 * _standard_error(gain))
+
+
+def significant(choice: Choice, doubted: Bools) -> Bools:
+    """Keep those of the chosen ``doubted`` columns that pass a Wald test, at 5% over all that were doubted.
+
+    A penalty that forecasts well admits many small false terms. The test uses the quadratic
+    approximation to the unpenalised fit, and drops the weakest term until all pass.
+    """
+    problem, eta = choice.problem, choice.path.etas[-1]
+    kept = np.flatnonzero(np.concatenate([[True], choice.path.coefficients[-1] != 0]))
+    doubted = np.concatenate([[False], doubted])
+    least = NormalDist().inv_cdf(1 - 0.025 / max(doubted.sum(), 1))
+    mean = problem.mean(eta)
+    weights = np.ones(len(eta)) if problem.overdispersion == GAUSSIAN else mean / (1 + problem.overdispersion * mean)
+    root = np.sqrt(weights + 1e-12)
+    working = root * (eta - problem.offset) + problem.slope(eta) / root
+    while doubted[kept].any():
+        x = root[:, None] * problem.columns.standard[:, kept]
+        inverse = np.linalg.inv(x.T @ x + 1e-9 * weights.sum() * np.eye(len(kept)))
+        estimate = inverse @ (working @ x)
+        noise = np.sum((working - x @ estimate) ** 2) / max(len(eta) - len(kept), 1)
+        scores = np.where(doubted[kept], np.abs(estimate) / np.sqrt(noise * np.diag(inverse) + 1e-300), np.inf)
+        if scores.min() >= least and len(kept) < len(eta):
+            break
+        kept = np.delete(kept, scores.argmin())
+    return (np.isin(np.arange(len(doubted)), kept) & doubted)[1:]
 
 
 def _standard_error(by_fold: Floats) -> Floats:
