@@ -132,7 +132,8 @@ def evaluate(
         for fold in range(folds)
     ]
     results = np.empty((len(runs), 3, len(communities), len(places)))
-    for task, (values, said) in enumerate(parallel_map(partial(_held_out, wells, seed), tasks, "Cross-validating")):
+    finished = parallel_map(partial(_held_out, wells, seed), tasks, "Cross-validating", threads=True)
+    for task, (values, said) in enumerate(finished):
         results[task // folds][:, fold_of == task % folds] = values[..., places]
         if task % folds == 0 and task // folds < len(choices):
             notes |= dict.fromkeys(f"First fold: {note}" for note in said)

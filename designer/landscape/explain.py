@@ -74,18 +74,19 @@ class Explanation(Readable):
         """Return each response's largest terms, or only the first two where there are many responses."""
         shares = dict.fromkeys(["share", "stability", "r2", "additive_share", "roughness"], 2)
         terms = self.terms.drop(columns=["term", "order"]).round(shares)
+        summary = ("The landscapes", self.summary.round(shares))
         if len(self.summary) > _IN_FULL:
-            largest: list[Section] = [("The two largest terms of each response", terms.groupby("response").head(2))]
-        else:
-            largest = [
-                (f"The largest terms of {name}", group.drop(columns="response"))
-                for name, group in terms.groupby("response", sort=False)
-            ]
+            brief = ("The two largest terms of each response", terms.groupby("response").head(2))
+            return [brief, summary, ("Notes", [*self.notes, "Name a response to see it in full."])]
+        largest: list[Section] = [
+            (f"The largest terms of {name}", group.drop(columns="response"))
+            for name, group in terms.groupby("response", sort=False)
+        ]
         orders = self.orders[self.orders["order"] <= 5]
-        kept = self.terms_kept[self.terms_kept["terms"].isin(_TERMS_KEPT[:7])]
+        kept = self.terms_kept[self.terms_kept["terms"] <= 100]
         return [
             *largest,
-            ("The landscapes", self.summary.round(shares)),
+            summary,
             ("Share of the variance by order of interaction", _wide(orders)),
             ("Share of the variance explained, by the number of terms kept", _wide(kept)),
             ("Notes", self.notes),

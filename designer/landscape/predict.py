@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from designer.data.pool import METADATA
 from designer.data.scaling import Wells
-from designer.errors import InputError, notify
+from designer.errors import InputError, notify, suggest
 from designer.files.columns import Columns, standard_table
-from designer.files.tables import TableLike
+from designer.files.strains import NO, YES
+from designer.files.tables import Table, TableLike
 from designer.landscape.fit import Landscape
 
 
@@ -36,7 +38,9 @@ def predict(
         raise InputError(f"'{clashing[0]}' names a response and also the band of another. Rename the response.")
     if not isinstance(communities, str | os.PathLike | pd.DataFrame):
         communities = pd.DataFrame({"community": list(communities)})
-    table = standard_table(communities, Columns(), pool)[0]
+    table, _, meanings = standard_table(communities, Columns(), pool)
+    if "community" not in meanings.values():
+        _refuse_misspelt_strains(table, landscape.wells)
     members = table.communities(pool)
 
     for note in landscape.notes:
@@ -50,3 +54,15 @@ def predict(
     frame = pd.DataFrame(values.reshape(len(members), -1), columns=columns)
     frame.insert(0, "community", table.text("community"))
     return frame
+
+
+def _refuse_misspelt_strains(table: Table, wells: Wells) -> None:
+    """Ignoring a strain's 0/1 column would predict other communities than were meant."""
+    known = {name.casefold() for name in (*METADATA, "community", *(response.name for response in wells.responses))}
+    for name in table.columns:
+        cells = {cell.casefold() for cell in table.text(name) if cell}
+        if name.casefold() not in known and cells & YES and cells <= YES | NO:
+            raise InputError(
+                f"{table.source}: the 0/1 column '{name}' is not a strain of the pool. Rename or delete it. "
+                + suggest(name, wells.pool.strains)
+            )

@@ -3,8 +3,6 @@
 from itertools import compress
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtrs
-from scipy.optimize import nnls
 
 from designer.plugin import Bools, Floats, Term
 from designer_sparse.search import Found, Search
@@ -128,6 +126,10 @@ def _non_negative(gram: Floats, target: Floats, free: Bools) -> Floats:
 
     `nnls` has no warm start, so the free entries are eliminated and it gets only the rest, which are few.
     """
+    # Imported here, so that predicting from a cached fit does not wait for SciPy.
+    from scipy.linalg.lapack import dpotrf, dtrtrs
+    from scipy.optimize import nnls
+
     sizes = np.zeros(len(target))
     while True:
         order, count = (~free).argsort(kind="stable"), np.count_nonzero(free)

@@ -128,6 +128,8 @@ def test_predict_takes_names_or_presence(table):
     landscape = load(table[["community", "acid"]], solver="lasso").landscape
     presence = pd.DataFrame([[1, 1, 0, 0, 0, 0], [0, 0, 0, 0, 0, 1]], columns=[*"ABCDEF"])
     assert predict(landscape, presence).equals(predict(landscape, ["A+B", "F"]))
+    with pytest.raises(InputError, match="column 'Bb' is not a strain"):
+        predict(landscape, presence.rename(columns={"B": "Bb"}))
 
 
 def test_the_estimator_works_with_scikit_learns_tools(table):
