@@ -104,7 +104,7 @@ def simulate(
         next_step("evaluate", out, *(("--scale", "as-given") if absolute else ()))
 
 
-@app.command(epilog="Example: designer rehearse glv --maximize product --plates 3")
+@app.command(epilog="Example: designer rehearse glv --maximize biomass --plates 3")
 @with_goal_options
 def rehearse(
     source: Annotated[
@@ -132,6 +132,7 @@ def rehearse(
     ] = None,
     noise_option: NoiseOptions = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the curves to this table.")] = None,
+    figure: Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .svg, .png or .pdf.")] = None,
     solver: shared.Solver = None,
     basis: shared.Basis = None,
     option: shared.MethodOptions = None,
@@ -153,8 +154,12 @@ def rehearse(
     if noise is False and noise_option:
         raise InputError("--no-noise and --noise-option contradict each other. Leave one out.")
     simulator_options = _simulator_options(pool, simulator_option)
-    if out:
-        protect(out, source, *simulator_options.values())
+    for path in filter(None, (out, figure)):
+        protect(path, source, *simulator_options.values())
+    if figure:
+        from designer.report.chart import check_format
+
+        check_format(figure)
     with use_workers(workers, scheduler):
         result = rehearse(
             source,
@@ -180,6 +185,10 @@ def rehearse(
     if out:
         write_table(out, result.curves)
         say(f"Wrote the curves to {out}.")
+    if figure:
+        from designer.report.rehearsal import rehearsal_figure
+
+        say(f"Drew the curves in {rehearsal_figure(result).save(figure)}.")
     if Path(source).is_dir():
         next_step("propose", source)
     else:

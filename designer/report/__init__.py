@@ -1,1 +1,1 @@
-"""Figures and HTML."""
+"""Figures, and the self-contained HTML pages that hold them."""

@@ -1,0 +1,117 @@
+"""The top of a landscape's report: the best community, how far to trust it, and what to do next."""
+
+from designer.errors import counted, listed
+from designer.planning.best import Best
+from designer.planning.review import outlook
+from designer.report.page import Card
+from designer.report.subject import Subject
+from designer.report.words import banded, number
+
+_TRUST = {
+    "too few communities": "Too early to tell",
+    "no better than the mean": "Not yet: no better than guessing",
+    "never varied": "Nothing to predict",
+    "partly predictable": "As a rough guide",
+    "predictable": "Well enough to act on",
+}
+"""The answer for each verdict, the most doubtful first."""
+_SPELT_OUT = 60
+"""A community with a longer name is left to the card."""
+
+
+def headline(subject: Subject) -> str:
+    """Say the answer in one sentence, which names a community only if the fit has shown some skill."""
+    if not len(subject.wells):
+        return "There are no usable readings yet, so no community can be called best."
+    if subject.best is None:
+        return f"No well has a value for {listed(subject.goal.unmeasured(subject.wells))} yet."
+    if not (verdict := _verdict(subject)).endswith("predictable"):
+        names = listed(name for name in subject.aims if subject.scores["verdict"][name] == verdict)
+        if verdict == "never varied":
+            return f"Every measured community has the same {names}."
+        return f"The fit cannot predict {names} yet, so its best communities are guesses."
+    leader, goal = subject.best.top.iloc[0], subject.ranked_by
+    who = (
+        leader["community"] if len(leader["community"]) <= _SPELT_OUT else f"a community of {leader['strains']} strains"
+    )
+    if subject.goal.is_learning:
+        return f"The highest {subject.aims[0]} is predicted for {who}."
+    if not leader.get("meets_thresholds", True):
+        return f"No community is predicted to meet the thresholds; {who} comes closest."
+    return f"To {goal.describe() if len(subject.aims) <= 2 else 'meet the goal'}, the best bet is {who}."
+
+
+def cards(subject: Subject) -> list[Card]:
+    """Return the boxes under the headline."""
+    best = [_best(subject, subject.best)] if subject.best else []
+    return [*best, *([_trust(subject)] if len(subject.wells) else []), _next(subject)]
+
+
+def _verdict(subject: Subject) -> str:
+    return str(min(subject.scores["verdict"][subject.aims or subject.focus], key=list(_TRUST).index))
+
+
+def _best(subject: Subject, best: Best) -> Card:
+    leader, (first, *others) = best.top.iloc[0], subject.aims
+    predicted = {name: [leader[name + end] for end in ("", "_low", "_high")] for name in subject.aims}
+    value, low, high = map(number, predicted[first])
+    seen = number(leader[f"{first}_measured"])
+    details = [
+        f"Nine in ten new wells of {leader['community']} should read {low} to {high}. "
+        + (f"It was measured at {seen}." if seen else "It has not been measured.")
+    ]
+    if others:
+        details.append(f"Also predicted: {listed((f'{name} {banded(*predicted[name])}' for name in others), 4)}.")
+    if len(best.smallest) and (small := best.smallest.iloc[0])["strains"] < leader["strains"]:
+        details.append(f"With {counted(small['strains'], 'strain')}, {small['community']} is nearly as good.")
+    if not seen and subject.leader:
+        reading = number(subject.held_out[0][first][subject.leader])
+        details.append(f"The leader among those measured is {subject.leader}, at {reading}.")
+    if subject.goal.is_learning:
+        details.append("No goal is set; give one, such as --minimize, to rank by something else.")
+    return Card("The best community", f"{first} of about {value}", details)
+
+
+def _trust(subject: Subject) -> Card:
+    details = []
+    for name, score in subject.scores.loc[(subject.aims or subject.focus)[:3]].iterrows():
+        if score["verdict"].endswith("predictable"):
+            details.append(
+                f"In communities that it did not see, the fit explains {score['r2']:.0%} of the variance in {name}, "
+                f"and is typically off by {number(score['error'])}."
+            )
+        else:
+            details.append(f"{name}: {score['verdict']} ({score['communities']:,} measured).")
+    if len(subject.forecasts):
+        plate = subject.forecasts["plate"].max()
+        last = subject.forecasts[subject.forecasts["plate"] == plate].iloc[0]
+        details.append(
+            f"On plate {plate}, {last['inside_band']:.0%} of {counted(last['wells'], 'reading')} of "
+            f"{last['response']} fell inside the 90% bands that were given beforehand."
+        )
+    if subject.best and not subject.best.top["measured"].iloc[0]:
+        details.append("The highest of many predictions tends to be too high, so measure it first.")
+    return Card("How far to trust it", _TRUST[_verdict(subject)], details)
+
+
+def _next(subject: Subject) -> Card:
+    study, state, question = subject.study, subject.study.campaign, "What to do next"
+    findings = counted(len(subject.findings), "finding")
+    checks = [f"The quality checks have {findings}: see Quality, below."] if subject.findings else []
+    if state and state.pending_plates:
+        waiting = state.pending_plates
+        step = ["record", subject.name, "FILE", "--plate", str(waiting[0])]
+        why = f"Proposed, with no readings yet: plate {listed(waiting)}."
+        return Card(question, f"Grow and record plate {waiting[0]}", [why, *checks], step)
+    step = ["propose", subject.name] if state else ["init", "DIR", "--from", subject.name]
+    if not len(subject.wells):
+        answer = "Propose another plate" if state and state.plates else "Propose the first plate"
+        return Card(question, answer, ["It needs no data: its communities are spread over the pool.", *checks], step)
+    if subject.best is None:
+        why = "Add it to a plate's readings, or change the goal in campaign.toml."
+        step = ["record", subject.name, "FILE", "--plate", "N"]
+        return Card(question, f"Record {listed(subject.goal.unmeasured(subject.wells))}", [why, *checks], step)
+    ahead = outlook(study.planner(subject.given_goal, subject.constraints))
+    if ahead.worthwhile:
+        return Card(question, "Run another plate", [ahead.reason, *checks], step)
+    return Card(question, "Confirm the best with replicates", [ahead.reason, *checks])

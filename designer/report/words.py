@@ -1,0 +1,43 @@
+"""Numbers, names and commands as a page writes them."""
+
+import math
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+
+from designer.version import __version__
+
+
+def number(value: object) -> str:
+    """Format a cell: three significant digits, and nothing for a missing value."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else format(value, ",.0f" if 999.5 <= abs(value) < 1e7 else ".3g")
+    return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+
+
+def banded(value: float, low: float, high: float) -> str:
+    """Write a prediction with its band."""
+    return f"{number(value)} ({number(low)} to {number(high)})"
+
+
+def slug(name: str) -> str:
+    """Make a name safe as part of a file's name."""
+    return re.sub(r"[\W_]+", "-", name.casefold())[:40].strip("-")
+
+
+def command(words: Sequence[str]) -> str:
+    """Write a command line; ``words`` come after ``designer``."""
+    return shlex.join(["designer", *words])
+
+
+def with_options(name: str, options: Mapping[str, object]) -> str:
+    """Name a method with the options that are set."""
+    given = ", ".join(f"{key}={value}" for key, value in options.items() if value not in (None, [], {}))
+    return f"'{name}' ({given})" if given else f"'{name}'"
+
+
+def software() -> str:
+    """Name the releases that computed and drew a report."""
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "matplotlib"))
+    return f"consortium-designer {__version__} ({libraries})"
