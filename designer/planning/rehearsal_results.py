@@ -35,7 +35,7 @@ class Rehearsal(Readable):
     answer
         How many plates will be needed, in a sentence per strategy.
     needed
-        ``strategy``; the ``plates`` after which half of the repeats were done, NaN if they never were; how many of
+        ``strategy``; the ``plates`` after which most of the repeats were done, NaN if they never were; how many of
         the ``repeats`` were ``done``, and the ``fewest`` and the ``most`` plates that those took.
     curves
         ``measure``, ``strategy``, ``plate``, ``communities``, and over repeats the ``median`` with the 10th and
@@ -84,7 +84,7 @@ class Rehearsal(Readable):
         """Return the answer, and a table of each measure's curves."""
         setting = f"Goal: {self.goal}. Played against {self.world}."
         bands = "Below, low and high are the 10th and 90th percentiles over repeats."
-        sections: list[Section] = [("How many plates?", [setting, *self.answer, bands, ""])]
+        sections: list[Section] = [("How many plates?", [setting, *self.answer, bands])]
         for measure, curves in self.curves.groupby("measure", sort=False):
             table = curves.drop(columns="measure")
             if measure == self.measure:
@@ -96,7 +96,7 @@ class Rehearsal(Readable):
 def _needed(strategy: str, firsts: Floats) -> dict[str, object]:
     """Summarise the plate after which each repeat was first done, which is infinite if it never was."""
     done = firsts[np.isfinite(firsts)]
-    usual = np.quantile(firsts, 0.5, method="inverted_cdf")
+    usual = np.sort(firsts)[len(firsts) // 2]
     return {
         "strategy": strategy,
         "plates": usual if np.isfinite(usual) else np.nan,
@@ -111,6 +111,8 @@ def _sentence(row: Any, level: str, played: int) -> str:
     tally = f"{row.done} of {counted(row.repeats, 'repeat')} got there"
     if np.isnan(row.plates):
         return f"{row.strategy}: {level} takes more than {counted(played, 'plate')}; {tally}."
+    if row.plates == 0:
+        return f"{row.strategy}: {level} takes no more plates; {tally}."
     return f"{row.strategy}: {level} takes about {counted(int(row.plates), 'plate')}; {tally} within {row.most:g}."
 
 

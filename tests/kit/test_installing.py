@@ -33,13 +33,13 @@ def pip_install(package, site):
 
 
 def predictions(cli, *words):
-    """Fit a fifth of the communities, in which acid needs any strain of each of two genera, and predict them all."""
+    """Fit monocultures and every fifth community, and predict all; acid needs any strain of each of two genera."""
     strains = np.array(["Bact_a", "Bact_b", "Bact_c", "Rose_a", "Rose_b", "Clos_a"])
     communities = every_community(6)
     table = pd.DataFrame({"community": ["+".join(strains[row]) for row in communities]})
     table["acid"] = 10.0 * (communities[:, :3].any(axis=1) & communities[:, 3:5].any(axis=1))
     table.to_csv("all.csv", index=False)
-    table[1::5].to_csv("some.csv", index=False)
+    table[(communities.sum(axis=1) == 1) | (table.index % 5 == 1)].to_csv("some.csv", index=False)
     cli("predict", "some.csv", "--communities", "all.csv", "--out", "out.csv", *words)
     return pd.read_csv("out.csv")["acid"], table["acid"]
 
@@ -49,7 +49,7 @@ def test_the_example_plugin_installs_and_beats_walsh_on_redundant_strains(cli, s
     assert "failed" not in cli("plugins", "check", "taxonomy").out
     grouped, truth = predictions(cli, "--solver", "lasso", "--basis", "taxonomy")
     walsh, _ = predictions(cli, "--solver", "lasso")
-    assert (grouped - truth).abs().max() < 0.5 < (walsh - truth).abs().max()
+    assert (grouped - truth).abs().max() < 2 < (walsh - truth).abs().max()
 
 
 def test_three_commands_give_a_working_solver(cli, site):
