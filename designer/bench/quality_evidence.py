@@ -99,9 +99,7 @@ class Evidence:
     @cached_property
     def grew(self) -> Bools:
         """(n,) inoculated wells that are not known to be under the growth threshold."""
-        grew = self.inoculated.copy()
-        grew[grew] = ~did_not_grow(self.wells.rows(self.inoculated), self.scaling)
-        return grew
+        return self.inoculated & ~did_not_grow(self.wells, self.scaling)
 
     @cached_property
     def amounts(self) -> Floats:

@@ -1,5 +1,6 @@
 """Brings other people's tables into the standard shape: a ``community`` column, then a column per response."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -121,10 +122,12 @@ def _with_flag(table: Table, name: str) -> Table:
 
 def _spread(table: Table, names: str, values: str) -> Table:
     """Turn a row per value into a row per well; the remaining columns say which well a row belongs to."""
+    # Read while they are one column, so that a bad value is refused by its own row.
+    numbers = ["" if math.isnan(number) else repr(number) for number in table.numbers([values])[:, 0].tolist()]
     keys = table.without(names, values)
     responses: dict[str, str] = {}
     wells: dict[tuple[str, ...], tuple[int, dict[str, str]]] = {}
-    for row, (key, response, value) in enumerate(zip(keys.rows, table.text(names), table.text(values), strict=True)):
+    for row, (key, response, value) in enumerate(zip(keys.rows, table.text(names), numbers, strict=True)):
         if not response:
             raise InputError(f"{table.where(row, names)} is empty. Say what the value is of, or delete the row.")
         found = wells.setdefault(tuple(key), (table.row_numbers[row], {}))[1]

@@ -1,6 +1,7 @@
 """Measurement tables: which column is what, and the wells that they hold."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -98,6 +99,8 @@ def _check_functions(table: Table, functions: list[str], pool: Pool | None) -> N
             check_name(name, "function")
         except InputError as error:
             raise InputError(f"{table.source}: {error}") from None
+        if pool and (bare := unicodedata.normalize("NFKC", name).strip(".,;:*'\"")) in pool:
+            raise InputError(f"{table.source}: {name!r} is nearly the strain '{bare}'. Correct it, or rename it.")
         filled = [(row, cell) for row, cell in enumerate(table.text(name)) if cell]
         if filled and not any(is_reading(cell) for _, cell in filled):
             raise InputError(

@@ -116,7 +116,10 @@ def _workbook(data: bytes, source: str) -> list[Sheet]:
             limits.CELLS.check(cells := cells + (last_row + 1) * (last_column + 1), source)
             rows = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
             sheets.append(Sheet(source, name, rows))
-    except (CalamineError, *_ZIP_ERRORS) as error:
+    except BaseException as error:
+        # A damaged xls file can make calamine panic, and that exception has no importable class.
+        if not isinstance(error, (CalamineError, *_ZIP_ERRORS)) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(f"{source} cannot be read as a workbook ({error}). Save it as xlsx or CSV.") from None
     if not sheets:
         raise InputError(f"{source} has no sheets. Check that it is the right file.")

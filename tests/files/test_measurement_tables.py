@@ -75,6 +75,11 @@ def test_a_long_table_keeps_replicates_and_functions(read):
     assert text(wells) == "community,A,B,od,replicate\nA+B,2,3,0.5,1\nA+B,4,1,,2\n"
 
 
+def test_a_long_tables_bad_value_is_refused_by_its_own_row(read):
+    with pytest.raises(InputError, match="row 3, column 'n'"):
+        read("community,taxon,n\nA+B,A,2\nA+B,B,lost\n", long=("taxon", "n"))
+
+
 def test_a_flag_keeps_its_reason_and_earlier_exclusions(read):
     with pytest.warns(Notice, match="'LowReads'"):
         wells = read("community,y,bad,excluded\nA,1,No,\nB,2,Yes,\nA+B,3,LowReads,\nA,4,,spilt\n", flag="bad")
@@ -103,6 +108,7 @@ def test_words_are_metadata(read):
         ("A,B,y\n" + "1,0,2.5\n0,1,3.5\n" * 4 + "2,1,4.5\n", "row 10, column 'A': '2' is neither 1 nor 0"),
         ("A,B,bad,A n,B n\n1,0,no,5,0\n1,1,yes,2,3\n", "--flag"),
         ("A,B,A n,B n,A sd,B sd\n1,0,5,0,2,2\n1,1,2,3,2,2\n", "--abundance"),
+        ("community,A,B.\nA+B,1,2\nB,,1\n", "nearly the strain 'B'"),
         ("community,y\n", "no rows"),
         ("", "is empty"),
     ],

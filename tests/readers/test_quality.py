@@ -53,13 +53,19 @@ def test_contamination(wells, share, options, expected):
     assert only(wells, *options) == (expected[0], [row], expected[1])
 
 
-def test_stray_reads_where_nothing_grew_are_not_contamination(wells):
+def test_stray_reads_where_raw_od_shows_no_growth_are_not_contamination(wells):
     row, blank = having(wells, "new")[20], having(wells, "blank")[0]
-    wells.abundances[row] = 12
-    wells.reads[row] = wells.abundances[row].sum()
+    wells.abundances[row], wells.reads[row] = 100, 1200
     wells.functions["od"][row] = wells.functions["od"][blank]
-    findings = {finding.check: (finding.rows.tolist(), finding.leave_out) for finding in check_quality(wells)}
-    assert findings["low-depth"] == ([row], False) and "contaminated" not in findings
+    assert check_quality(wells) == []
+
+
+def test_cross_talk_in_a_shallow_well_is_not_contamination(wells):
+    row = having(wells, "new")[20]
+    wells.abundances[row] = np.where(wells.communities[row], 30, 4)
+    wells.reads[row] = wells.abundances[row].sum()
+    assert wells.abundances[row, ~wells.communities[row]].sum() > 0.1 * wells.reads[row]
+    assert only(wells) == ("low-depth", [row], False)
 
 
 def test_reads_of_no_strain(wells):
