@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from designer.contracts.registry import registry
-from designer.data.arrays import Bools, Floats, Ints, assign_folds, distinct
+from designer.data.arrays import Bools, Floats, Ints, distinct
 from designer.data.scaling import Wells
 from designer.errors import InputError, counted
 from designer.landscape.choice import ModelChoice
@@ -120,8 +120,9 @@ def evaluate(
     if folds < 2:
         raise InputError(f"{counted(folds, 'fold')} cannot hold anything out. Ask for 2 or more.")
     rng = np.random.default_rng(seed)
-    fold_of, rank = assign_folds(len(communities), folds, rng), rng.permutation(len(communities))
-    folds = int(fold_of.max()) + 1
+    # Dealing the folds in order of rank gives the learning curve's first communities an equal share of each.
+    folds, rank = min(folds, len(communities)), rng.permutation(len(communities))
+    fold_of = rank % folds
 
     notes: dict[str, None] = {}
     runs = [(each, 1.0) for each in choices.values()]

@@ -144,8 +144,8 @@ def _overall(whole: Spectrum) -> tuple[float, ...]:
 def _kept(whole: Spectrum) -> list[tuple[int, float]]:
     """Return the variance explained at round numbers of terms, up to the first that takes in all of them."""
     kept = whole.kept()
-    counts = _TERMS_KEPT[: np.searchsorted(_TERMS_KEPT, len(kept)) + 1] if len(kept) else []
-    return [(count, kept[min(count, len(kept)) - 1]) for count in counts]
+    counts = _TERMS_KEPT[: np.searchsorted(_TERMS_KEPT, len(kept)) + 1]
+    return [(count, kept[min(count, len(kept)) - 1]) for count in counts if len(kept)]
 
 
 def _meaning(strains: list[str], response: str, effect: float) -> str:
