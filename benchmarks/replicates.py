@@ -16,7 +16,7 @@ from designer.data.scaling import Scaling, Wells, scale_wells
 from designer.files.measurements import read_measurements
 from designer.landscape.choice import ModelChoice
 from designer.landscape.replicates import combine
-from designer.landscape.shifts import batch_names, find_shifts
+from designer.landscape.shifts import find_shifts, shifted
 from designer.parallel import parallel_map
 
 WAYS = ("Equal weights", "Weighted", "Weighted and corrected")
@@ -42,11 +42,7 @@ def _fold(task: tuple[Wells, Wells], solver: str, seed: int) -> Floats:
     """Predict held-out wells; the corrected fit adds back what the training wells showed of each well's round."""
     train, test = task
     predicted = three_ways(train, test.communities, solver, seed)
-    for shift in find_shifts(train):
-        predicted[-1, :, shift.response] = shift.applied(predicted[-1, :, shift.response], batch_names(test))
-    if train.fractions:
-        shares = predicted[..., : len(train.pool)]
-        shares /= (shares * test.communities).sum(axis=2, keepdims=True)
+    predicted[-1] = shifted(replace(test, values=predicted[-1]), find_shifts(train)).values
     return predicted
 
 

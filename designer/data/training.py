@@ -54,6 +54,11 @@ class TrainingData:
         """(R,) which responses are strains' abundances."""
         return np.array([response.strain is not None for response in self.responses], dtype=bool)
 
+    def response_groups(self) -> list[Ints]:
+        """Return the responses that are judged together: all of the abundances, and each function alone."""
+        abundances, functions = np.flatnonzero(self.is_abundance), np.flatnonzero(~self.is_abundance)
+        return [group for group in (abundances, *functions[:, None]) if len(group)]
+
     def rows(self, keep: Bools | Ints) -> Self:
         """Return the data of some communities."""
         return replace(self, communities=self.communities[keep], values=self.values[keep], weights=self.weights[keep])

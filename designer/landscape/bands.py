@@ -73,14 +73,12 @@ class Bands:
         """Return (communities, responses)."""
         near = np.column_stack([np.interp(level, *curve) for level, curve in zip(predicted.T, self._near, strict=True)])
         novelty = np.empty(predicted.shape)
-        for rows, columns in self._coverage_patterns:
+        for rows, columns in self._measured_in:
             novelty[:, columns] = _novelty(self.data.communities[rows], communities)[:, None]
         # A strain's own abundance is unknown until it has been measured a few times, whatever its company.
         counts = (self.data.weights > 0).sum(axis=0)
         unknown = np.maximum(novelty, 4 / (2 + counts) ** 2)
-        shape = np.maximum(
-            self._shape(predicted), np.where(self.data.is_abundance, self._typical_shape / (1 + counts), 0)
-        )
+        shape = np.maximum(self._shape(predicted), self.data.is_abundance / (2 + 2 * counts))
         return np.asarray(shape * np.sqrt(near**2 + unknown * self._far**2))
 
     def _shape(self, level: Floats) -> Floats:
@@ -92,28 +90,21 @@ class Bands:
     def _largest(self) -> float:
         return float(np.nanmax(self.data.values[:, self.data.is_abundance], initial=0)) or 1
 
-    _typical_shape = 0.5
-
     @cached_property
-    def _groups(self) -> list[Ints]:
-        """The responses that are calibrated together: all abundances, and each function alone."""
-        abundances, functions = np.flatnonzero(self.data.is_abundance), np.flatnonzero(~self.data.is_abundance)
-        return [group for group in (abundances, *functions[:, None]) if len(group)]
-
-    @cached_property
-    def _coverage_patterns(self) -> list[tuple[Bools, Ints]]:
+    def _measured_in(self) -> list[tuple[Bools, Ints]]:
         """Each set of communities in which something was measured, with the responses that it holds for."""
         patterns: dict[bytes, tuple[Bools, Ints]] = {}
-        for group in self._groups:
-            rows = (self.data.weights[:, group] > 0).any(axis=1)
+        for group in self.data.response_groups():
+            rows = np.asarray((self.data.weights[:, group] > 0).any(axis=1))
             patterns[rows.tobytes()] = rows, np.append(patterns.get(rows.tobytes(), (rows, group[:0]))[1], group)
         return list(patterns.values())
 
     @cached_property
     def _near(self) -> list[_Curve]:
         predicted = self.held_out[self.community]
-        sizes, curves = np.abs(self.values - predicted) / self._shape(predicted), {}
-        for group in self._groups:
+        sizes = np.abs(self.values - predicted) / self._shape(predicted)
+        curves: dict[int, _Curve] = {}
+        for group in self.data.response_groups():
             errors = []
             for column in group:
                 kept = ~np.isnan(sizes[:, column])
@@ -133,7 +124,7 @@ class Bands:
     @cached_property
     def _far(self) -> Floats:
         far = np.zeros(len(self.data.responses))
-        for group in self._groups:
+        for group in self.data.response_groups():
             values = self.values[:, group]
             values = values[~np.isnan(values)]
             if len(values):

@@ -11,12 +11,12 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from designer import __version__
 from designer.contracts.landscape import State
 from designer.data.training import TrainingData
 from designer.errors import DesignerError
 from designer.files.output import write_file
 from designer.files.sheets import read_bytes
+from designer.version import __version__
 
 _Value = TypeVar("_Value")
 _FORMAT = 1

@@ -79,7 +79,7 @@ class Landscape:
     def notes(self) -> list[str]:
         """What the user should know about this fit."""
         notes = describe_shifts(self.wells, self.shifts)
-        seen = self.data.communities.any(axis=0)
+        seen = self.data.communities.sum(axis=0)
         if unseen := [strain for strain, known in zip(self.data.strains, seen, strict=True) if not known]:
             notes.append(f"No measured community holds {listed(unseen)}, so predictions with them are guesses.")
         return notes + (list(self.model.notes()) if isinstance(self.model, HasNotes) else [])
@@ -107,15 +107,16 @@ class Landscape:
                 f"The solver '{self.choice.solver}' returned an array of shape {np.shape(values)}, not {shape}. "
                 "Run `designer plugins check` on its plugin."
             )
-        return self._in_range(np.array(values, dtype=float), communities)
+        return self._in_range(np.asarray(values, dtype=float), communities)
 
     def _in_range(self, values: Floats, communities: Bools) -> Floats:
-        """Clip abundances and blank absent strains, in place."""
-        if self.data.is_abundance.any():
-            shares = values[..., : communities.shape[1]]
-            shares.clip(0, 1 if self.data.fractions else np.inf, out=shares)
-            shares += np.where(communities, 0, np.nan)
-        return values
+        """Clip abundances, and blank absent strains by a lower limit of NaN."""
+        is_abundance = self.data.is_abundance
+        lowest = np.full((len(communities), len(is_abundance)), -np.inf)
+        if is_abundance.any():
+            lowest[:, : communities.shape[1]] = np.where(communities, 0, np.nan)
+        clipped = np.maximum(values, lowest)
+        return np.asarray(np.minimum(clipped, np.where(is_abundance & self.data.fractions, 1, np.inf), out=clipped))
 
 
 def fit(wells: Wells, choice: ModelChoice, seed: int = 0, cache: Path | None = None) -> Landscape:

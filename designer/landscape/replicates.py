@@ -5,7 +5,7 @@ import numpy as np
 from designer.data.arrays import Bools, Floats, Ints, distinct
 from designer.data.scaling import Wells
 from designer.data.training import TrainingData
-from designer.landscape.shifts import Shift, find_shifts, without_shifts
+from designer.landscape.shifts import Shift, find_shifts, shifted
 
 _MISFIT = 0.25
 """The share of a single well's squared error that replicates cannot remove, as it is the model's and not the well's."""
@@ -20,7 +20,7 @@ def combine(wells: Wells, shifts: list[Shift] | None = None) -> TrainingData:
     A value's weight is ``1 / (m + (1 - m) v / k)``: k counts its wells, shallow sequencing for less than 1 each, and v
     is their scatter relative to that of all replicates. So a reference measured 50 times cannot outweigh a plate.
     """
-    values = without_shifts(wells, find_shifts(wells) if shifts is None else shifts).values
+    values = shifted(wells, find_shifts(wells) if shifts is None else shifts, undo=True).values
     communities, place = distinct(wells.communities)
     is_abundance = np.array([response.strain is not None for response in wells.responses], dtype=bool)
     depth = np.nan_to_num(1 - _SHALLOW_READS / (_SHALLOW_READS + np.maximum(wells.reads, 1)), nan=1)

@@ -72,13 +72,14 @@ class Dynamics:
 
         ``jolts`` (steps, members, strains, wells) is added to the growth, and ``trace`` collects each step's inputs.
         """
-        shares = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
+        shares: Reals = present / np.maximum(present.sum(axis=1, keepdims=True), 1)
         for step in range(STEPS):
             inputs = np.empty((len(self.flat), self.effects.shape[2], present.shape[2]), self.flat.dtype)
             start, roots, hidden = self._split(inputs)
             start[:] = shares
             np.sqrt(shares + _RARE, out=roots)
-            np.tanh(np.maximum(self.into @ shares, 0), out=hidden)
+            load = self.into @ shares
+            np.tanh(load.clip(0, np.inf, out=load), out=hidden)
             growth = self.effects @ inputs
             if jolts is not None:
                 growth += jolts[step]
@@ -98,7 +99,9 @@ class Dynamics:
             shares, roots, hidden = self._split(inputs)
             by_effects += by_growth @ inputs.mT
             direct, by_roots, by_hidden = self._split(self.effects.mT @ by_growth)
-            by_hidden = by_hidden * (np.sign(hidden) - hidden * hidden)
+            steepness = (hidden > 0).astype(hidden.dtype)
+            steepness -= np.square(hidden)
+            by_hidden = np.multiply(by_hidden, steepness, out=steepness)
             by_into += by_hidden @ shares.mT
             by_shares = self.into.mT @ by_hidden
             by_shares += direct

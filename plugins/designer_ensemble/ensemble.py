@@ -12,17 +12,20 @@ from designer_ensemble.gp import Gp
 from designer_ensemble.posterior import Posterior, nested, section
 from designer_ensemble.replicator import Replicator, has_compositions
 
-_MOST_FRACTIONS, _MOST_AMOUNTS = 4500, 120_000
+_MOST_FRACTIONS, _MOST_AMOUNTS = 2000, 120_000
 """Past so many measured abundances, fitting each strain alone costs more than the replicator and adds nothing."""
 _TWENTIETHS = 20
 _LEAST_SHARE = 0.1
-_TRUST = 3.0
-"""Log-odds, before any data, for the leading model alone against a rival alone."""
+_DOUBT = {"gp": 2.0, "lasso-abundances": 10.0, "lasso-functions": 5.0}
+"""Log-odds against each rival alone, before any data. The lasso's held-out errors also chose its penalty."""
+_TEMPER = 0.4
+"""Errors have heavy tails, so a community is worth less evidence than a normal likelihood would give it."""
 
 
-def blend(held_out: Floats, values: Floats, weights: Floats) -> Floats:
+def blend(held_out: Floats, values: Floats, weights: Floats, doubts: list[float]) -> Floats:
     """Return the share of each model, from their (models, communities, responses) held-out predictions.
 
+    The first model leads; ``doubts`` are the prior log-odds against each of the others.
     The shares are the posterior mean over a grid of blends. Picking the best blend instead would chase noise.
     """
     grid = np.array([mix for mix in product(range(_TWENTIETHS + 1), repeat=len(held_out)) if sum(mix) == _TWENTIETHS])
@@ -33,8 +36,8 @@ def blend(held_out: Floats, values: Floats, weights: Floats) -> Floats:
     squares += 0.05 * squares.mean() + 1e-300
     counts = (weights > 0).sum(axis=0)
     # The strains of a well err together, so the evidence is that of the communities, not of the values.
-    evidence = (weights > 0).any(axis=1).sum() / 2
-    score = _TRUST * grid[:, 0] - evidence * np.log(squares) @ counts / max(counts.sum(), 1)
+    evidence = _TEMPER * (weights > 0).any(axis=1).sum() / 2
+    score = -grid[:, 1:] @ doubts - evidence * np.log(squares) @ counts / max(counts.sum(), 1)
     belief = np.exp(score - score.max())
     shares = belief @ grid / belief.sum()
     # A small share would slow every prediction for no gain.
@@ -100,21 +103,19 @@ class Ensemble:
     def fit(self, data: TrainingData, basis: Basis, rng: np.random.Generator) -> EnsembleModel:
         """Learn from ``data``."""
         leader = Replicator(self.options).fit(data, basis, rng)
-        entries, rivals, held_out = self._entries(data), {}, [leader.held_out()]
-        for name, (solver, columns) in entries.items():
-            model = solver.fit(data.columns(columns), basis, rng)
-            rivals[name] = Rival(model, columns, np.zeros(len(columns)))
-            held_out.append(held_out[0].copy())
-            held_out[-1][:, columns] = model.held_out()
-            leader.possible(held_out[-1], data.communities)
+        own, rivals, held_out = leader.held_out(), {}, {}
+        for name, (solver, columns) in self._entries(data).items():
+            rivals[name] = Rival(solver.fit(data.columns(columns), basis, rng), columns, np.zeros(len(columns)))
+            held_out[name] = own.copy()
+            held_out[name][:, columns] = rivals[name].model.held_out()
+            leader.possible(held_out[name], data.communities)
 
-        functions = np.flatnonzero(~data.is_abundance)
-        for group in filter(len, [np.flatnonzero(data.is_abundance), *functions[:, None]]):
-            entered = {place: rival for place, rival in enumerate(rivals.values(), 1) if group[0] in rival.columns}
-            predicted = np.array([held_out[place][:, group] for place in (0, *entered)])
-            shares = blend(predicted, data.values[:, group], data.weights[:, group])
-            for rival, share in zip(entered.values(), shares[1:], strict=True):
-                rival.shares[np.isin(rival.columns, group)] = share
+        for group in data.response_groups():
+            names = [name for name, rival in rivals.items() if group[0] in rival.columns]
+            predicted = np.array([own[:, group], *(held_out[name][:, group] for name in names)])
+            shares = blend(predicted, data.values[:, group], data.weights[:, group], [_DOUBT[name] for name in names])
+            for name, share in zip(names, shares[1:], strict=True):
+                rivals[name].shares[np.isin(rivals[name].columns, group)] = share
         return EnsembleModel(data, leader, {name: rival for name, rival in rivals.items() if rival.shares.any()})
 
     def restore(self, state: State, data: TrainingData, basis: Basis) -> EnsembleModel:

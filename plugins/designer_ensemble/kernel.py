@@ -106,10 +106,13 @@ def cholesky(covariance: Reals, diagonal: Floats | float) -> Floats:
     return np.asarray(factor)
 
 
-def learn_kernel(features: Floats, values: Floats, weights: Floats, tilt: float, rng: np.random.Generator) -> Kernel:
-    """Return the most probable kernel for standardised ``values``.
+def learn_kernel(
+    features: Floats, values: Floats, weights: Floats, tilt: float, rng: np.random.Generator
+) -> tuple[Kernel, float]:
+    """Return the most probable kernel for standardised ``values``, and the degrees of freedom spent on it.
 
-    Each step looks at a random block of the communities, so the cost does not grow with their number.
+    Each step looks at a random block of the communities, so the cost does not grow with their number. The degrees of
+    freedom are the squared distance moved from the prior, in its standard deviations (MacKay's estimate).
     """
     groups = _groups(features.shape[1])
     sizes = np.bincount(groups)[groups]
@@ -117,15 +120,17 @@ def learn_kernel(features: Floats, values: Floats, weights: Floats, tilt: float,
     centre = np.append(np.log(0.08 / spread), [0, np.log(0.1)])
     kernel = Kernel(centre.copy(), tilt)
 
-    def gradient(_: int) -> Floats:
-        rows = rng.permutation(len(values))[:_BLOCK]
-        slope = kernel.gradient(features[rows], values[rows], weights[rows]) * np.sqrt(len(values) / len(rows))
+    def pull() -> Floats:
         moved = kernel.logs - centre
         together = np.bincount(groups, moved[:-2])[groups] / sizes
-        slope[:-2] += (moved[:-2] - together) / _WITHIN_GROUP**2 + together / sizes / _OF_GROUP**2
-        slope[-2:] += moved[-2:] / _OF_GROUP**2
-        return np.asarray(slope)
+        weights = (moved[:-2] - together) / _WITHIN_GROUP**2 + together / sizes / _OF_GROUP**2
+        return np.append(weights, moved[-2:] / _OF_GROUP**2)
+
+    def gradient(_: int) -> Floats:
+        rows = rng.permutation(len(values))[:_BLOCK]
+        slope = kernel.gradient(features[rows], values[rows], weights[rows])
+        return np.asarray(slope * np.sqrt(len(values) / len(rows)) + pull())
 
     rates = _RATE * np.minimum(1, 2 * (1 - np.arange(_STEPS) / _STEPS))
     descend(kernel.logs, gradient, rates, memory=(0.6, 0.9), damping=0.3)
-    return kernel
+    return kernel, float(pull() @ (kernel.logs - centre))

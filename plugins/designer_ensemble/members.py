@@ -7,9 +7,9 @@ from designer_ensemble.adam import Reals, descend
 from designer_ensemble.dynamics import STEPS, Dynamics, Parameters
 
 _FOLDS = 4
-_BATCH = 64
-_FEWEST_STEPS, _MOST_STEPS = 400, 2400
-_RATE = 0.035
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 128
+_FEWEST_STEPS, _MOST_STEPS = 400, 2000
+_RATE = 0.03
 _JOLT = 0.12
 """Noise on growth while training. It favours outcomes that do not hang on a knife edge."""
 _SOFTENING = 0.01
@@ -57,8 +57,9 @@ def train(communities: Bools, shares: Floats, weights: Floats, seen: Bools, rng:
     if not counts.any():
         return anchors
 
-    steps = int(np.clip(counts.max() // 2, _FEWEST_STEPS, _MOST_STEPS))
-    batch = min(_BATCH, int(counts.max()))
+    most = int(counts.max())
+    steps = int(np.clip(most // 2, _FEWEST_STEPS, _MOST_STEPS))
+    batch = min(most, int(np.clip(most // 160 * 16, _SMALLEST_BATCH, _LARGEST_BATCH)))
     batches = np.stack([_batches(np.flatnonzero(rows), steps, batch, rng) for rows in seen], axis=1)
     importance = (weights * counts[:, None] / batch).astype(np.float32)
     present, measured = communities.astype(np.float32), shares.astype(np.float32)

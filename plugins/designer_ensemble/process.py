@@ -23,7 +23,7 @@ _Solve: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 """From (n, k) values to the centres' coefficients, and to the values times the inverse of their covariance."""
 
 
-def _exact(kernel: Kernel, features: Floats, noise: Floats) -> tuple[_Solve, Floats]:
+def exact(kernel: Kernel, features: Floats, noise: Floats) -> tuple[_Solve, Floats]:
     """Return the solver, and the diagonal of the inverse covariance."""
     root, _ = lapack.dtrtri(cholesky(kernel(features, features), noise), lower=True, overwrite_c=True)
 
@@ -34,8 +34,8 @@ def _exact(kernel: Kernel, features: Floats, noise: Floats) -> tuple[_Solve, Flo
     return solve, np.einsum("ij,ij->j", root, root)
 
 
-def _low_rank(kernel: Kernel, features: Floats, noise: Floats, centres: Ints) -> tuple[_Solve, Floats]:
-    """Do as `_exact` through some of the communities; what they cannot express counts as noise (FITC)."""
+def low_rank(kernel: Kernel, features: Floats, noise: Floats, centres: Ints) -> tuple[_Solve, Floats]:
+    """Do as `exact` through some of the communities; what they cannot express counts as noise (FITC)."""
     root, _ = lapack.dtrtri(cholesky(kernel(features[centres], features[centres]), 1e-6), lower=True)
     columns = blas.dtrmm(1, root, kernel(features, features[centres]).T, lower=True, overwrite_b=True)
     missed = 1 + kernel.size(features) ** 2 - np.einsum("ij,ij->j", columns, columns)
@@ -118,30 +118,29 @@ def fit_process(
     known, standard = features[rows], (values[rows] - mean) / (scale or 1)
     held_out = np.full(len(values), mean)
     if not len(rows):
-        kernel = learn_kernel(features, np.zeros(len(features)), np.full(len(features), 1e-9), tilt, rng)
+        kernel, _ = learn_kernel(features, np.zeros(len(features)), np.full(len(features), 1e-9), tilt, rng)
         return Process(_Prior(kernel, seed), mean, scale, rows, np.zeros((0, 1 + _PATHS), np.float32)), held_out
 
-    prior = _Prior(learn_kernel(known, standard, weights[rows], tilt, rng), seed)
-    noise, centres = prior.kernel.noise / weights[rows], np.arange(len(rows))
+    kernel, spent = learn_kernel(known, standard, weights[rows], tilt, rng)
+    prior = _Prior(kernel, seed)
+    noise, centres = kernel.noise / weights[rows], np.arange(len(rows))
     if len(rows) > _MOST_EXACT:
         centres = rng.permutation(len(rows))[: min(_MOST_CENTRES, _MOST_CELLS // len(rows))]
 
     def condition(noise: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
-        exact = len(centres) == len(rows)
-        solve, precision = (
-            _exact(prior.kernel, known, noise) if exact else _low_rank(prior.kernel, known, noise, centres)
-        )
+        whole = len(centres) == len(rows)
+        solve, precision = exact(kernel, known, noise) if whole else low_rank(kernel, known, noise, centres)
         coefficients, solved = solve(targets)
         return coefficients, solved[:, 0] / precision, 1 / precision
 
-    # A value far from what the others predict is given more noise, so that one failed well bends little.
     _, errors, variances = condition(noise, standard[:, None])
+    # The kernel has seen every value, which flatters leave-one-out errors by about Akaike's factor.
+    held_out[rows] = values[rows] - scale * errors * (1 + (1 + spent) / (len(rows) + spent))
+    # A value far from what the others predict is given more noise, so that one failed well bends little.
     noise = noise + np.maximum(errors**2 - variances, 0) / (_TAILS + 1)
     paths = prior(known.astype(np.float32), np.arange(_PATHS)) + rng.normal(0, np.sqrt(noise), (_PATHS, len(rows))).T
-    coefficients, errors, _ = condition(noise, np.column_stack([standard, paths]))
-    process = Process(prior, mean, scale, rows[centres], coefficients.astype(np.float32))
-    held_out[rows] = values[rows] - scale * errors
-    return process, held_out
+    coefficients, _, _ = condition(noise, np.column_stack([standard, paths]))
+    return Process(prior, mean, scale, rows[centres], coefficients.astype(np.float32)), held_out
 
 
 @dataclass(frozen=True)
@@ -157,12 +156,12 @@ class Processes:
         cls, features: Floats, values: Floats, weights: Floats, tilt: float, rng: np.random.Generator, alike: int = 0
     ) -> Self:
         """Fit each column of ``values``; the first ``alike`` are of one kind, such as abundances."""
-        seeds, pooled = rng.integers(2**31, size=values.shape[1]).tolist(), values[:, :alike]
+        seeds, pooled = rng.integers(2**31, size=(len(values.T),)), values[:, :alike]
         pooled = pooled[~np.isnan(pooled)]
 
         def fit_column(column: int) -> tuple[Process, Floats]:
             like = pooled if column < alike else None
-            return fit_process(features, values[:, column], weights[:, column], tilt, seeds[column], like)
+            return fit_process(features, values[:, column], weights[:, column], tilt, int(seeds[column]), like)
 
         fits = list(parallel_map(fit_column, range(values.shape[1]), "Fitting Gaussian processes", threads=True))
         held_out = np.array([held for _, held in fits]).reshape(values.shape[::-1]).T
