@@ -10,12 +10,13 @@ from designer.bench.dosing import dose_plate
 from designer.bench.export import Exported, export_plate
 from designer.bench.readings import ReadOptions
 from designer.campaign import amending
+from designer.campaign.adding import add_plates
 from designer.campaign.creating import refuse_taken, start
 from designer.campaign.folder import HISTORY, commit, locked
 from designer.campaign.guard import protect
 from designer.campaign.history import Planned
 from designer.campaign.plates import Plate
-from designer.campaign.proposing import Request, add_plates, propose_round
+from designer.campaign.proposing import Request, propose_round
 from designer.campaign.recording import import_wells, record_plate
 from designer.campaign.settings import CampaignSettings
 from designer.campaign.state import Change, State

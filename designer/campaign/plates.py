@@ -30,8 +30,10 @@ class Manifest(Settings):
     versions: dict[str, str] = Field(default_factory=dict)
     inputs: dict[str, str] = Field(default_factory=dict)
     """The SHA-256 of each file that the choice rested on."""
+    campaign_dosing: Dosing
+    """What campaign.toml said when the plate was planned."""
     dosing: Dosing
-    """As it was asked for."""
+    """What was asked for this plate."""
     stocks: dict[str, Stock] = Field(default_factory=dict)
     doses: Dosing | None = None
     """The dosing with every default filled in; None while the plate cannot be dosed."""

@@ -1,21 +1,18 @@
 """Makes the next round: fit, choose, lay out, and write down how it was done."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from designer.bench.dosing import dose_plate
 from designer.bench.multichannel import lay_out_mixes, mix_grid
 from designer.bench.placement import lay_out, pick_references
 from designer.bench.room import Room, plan_room
+from designer.campaign.adding import add_plates
 from designer.campaign.folder import HISTORY, PREDICTIONS, SETTINGS
-from designer.campaign.history import Planned
-from designer.campaign.plates import Manifest, planned_wells, plate_files, plate_path
+from designer.campaign.plates import plate_path
 from designer.campaign.state import Change, State
 from designer.campaign.study import Study
 from designer.data.arrays import Bools, distinct, is_among
@@ -26,7 +23,6 @@ from designer.files.tables import TableLike, read_table
 from designer.planning.choose import Planner, Selection, StrategyChoice
 from designer.planning.multichannel import choose_grid
 from designer.planning.review import leaders
-from designer.version import __version__
 
 _IN_LAYOUT = 3
 """layout.csv shows the predictions of this many responses; predictions.csv has them all."""
@@ -199,27 +195,6 @@ def _annotated(layout: Layout, predictions: dict[str, list[Any]], reasons: dict[
         for role, name in zip(layout.roles, layout.names, strict=True)
     ]
     return replace(layout, extras={**shown, "why": why})
-
-
-def add_plates(state: State, layouts: Sequence[Layout], **provenance: Any) -> Change:
-    """Store ``layouts`` as the next round."""
-    round_ = max(state.history.rounds.values(), default=0) + 1
-    versions = {"consortium-designer": __version__} | {name: version(name) for name in ("numpy", "scipy")}
-    files: dict[str, str] = {}
-    numbered = list(enumerate(layouts, state.history.next_plate))
-    for number, layout in numbered:
-        try:
-            doses = dose_plate(layout, state.settings.dosing, number=number).dosing
-        except InputError as error:
-            doses = None
-            notify(
-                f"Plate {number} cannot be pipetted with the campaign's dosing; change that with designer dose. {error}"
-            )
-        fields = provenance | planned_wells(layout)
-        files |= plate_files(
-            number, layout, Manifest(versions=versions, dosing=state.settings.dosing, doses=doses, **fields)
-        )
-    return Change(files, tuple(Planned(plate=number, round=round_) for number, _ in numbered))
 
 
 def _hashes(state: State) -> dict[str, str]:

@@ -71,7 +71,14 @@ def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) 
         table.add_row(*map(number, row))
     if title:
         show(title, "bold")
-    show(table)
+    if sys.stdout.isatty():
+        show(table)
+    else:
+        show(
+            "\n".join(
+                "".join(part.text for part in line).rstrip() for line in _console().render_lines(table, pad=False)
+            )
+        )
     if most is not None and len(frame) > most:
         show(f"... and {len(frame) - most:,} more; --json gives them all.", "dim")
     show()

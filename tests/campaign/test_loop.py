@@ -100,6 +100,17 @@ def test_multichannel_plates_keep_their_mixes(start):
     assert campaign.dose().steps < 200
 
 
+def test_later_plates_are_dosed_alike(planned):
+    planned.dose(1, stock_od=0.8, od=0.02)
+    settings = planned.folder / "campaign.toml"
+    settings.write_text(settings.read_text("utf-8").replace("# od =", "od = 0.03"), "utf-8")
+    planned.propose(new=4)
+    assert [(dosed.dosing.stock_od, dosed.dosing.od) for dosed in map(planned.dose, (1, 2))] == [
+        (0.8, 0.02),
+        (0.8, 0.03),
+    ]
+
+
 def test_seventy_strains(start, readings):
     campaign = start(strains=["A", "B", "C", "D", *(f"s{number}" for number in range(66))])
     campaign.record(readings(campaign.propose()[0]))
