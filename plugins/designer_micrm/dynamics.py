@@ -8,6 +8,7 @@ With abundances N, resources R and total uptake u = N c:
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -57,6 +58,11 @@ class Dynamics:
             np.array(pool.initial_resources or pool.supply),
             pool.tau,
         )
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """The inverse of ``drain``."""
+        return np.ascontiguousarray(np.linalg.inv(self.drain))
 
     def follow(self, start: Floats, times: Floats) -> tuple[Floats, Floats]:
         """Return one community's (times, S) abundances and (times, M) resources.

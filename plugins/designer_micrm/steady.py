@@ -34,7 +34,7 @@ def steady_states(dynamics: Dynamics, communities: Bools) -> tuple[Floats, Float
     count, size = communities.shape
     bits = np.zeros((count, -(-size // 64) * 8), dtype=np.uint8)
     bits[:, : -(-size // 8)] = np.packbits(communities, axis=1, bitorder="little")
-    inverse = np.ascontiguousarray(np.linalg.inv(dynamics.drain))
+    inverse = dynamics.inverse
     abundances, resources = np.zeros((count, size)), np.zeros((count, len(inverse)))
     state = np.full(count, -1, dtype=np.int64)
     words = bits.view("<i8")
