@@ -86,14 +86,12 @@ def _reason(text: str) -> str:
 
 
 def dose(state: State, number: int | None, stocks: TableLike | None, **changes: Any) -> tuple[DosedPlate, Change]:
-    """Work out a plate's volumes; the change stores whatever was given, and is empty when nothing was."""
+    """Work out a plate's volumes; the change stores whatever was given."""
     plate = state.plate(number)
     manifest, dosing = plate.manifest, plate.manifest.dosing.changed("Dosing", **changes)
     kept = {} if changes.get("stock_od") is not None else manifest.stocks
     known = kept if stocks is None else read_stocks(stocks, state.pool)
     dosed = dose_plate(plate.layout, dosing, known, plate.number)
-    if (dosing, known) == (manifest.dosing, manifest.stocks):
-        return dosed, Change()
     manifest = manifest.model_copy(update={"dosing": dosing, "stocks": known, "doses": dosed.dosing})
     return dosed, Change({plate_path(plate.number, MANIFEST): record_text(manifest)})
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from designer.bench.dosing import dose_plate
 from designer.bench.export import Exported, export_plate
 from designer.bench.readings import ReadOptions
 from designer.campaign import amending
@@ -169,10 +168,11 @@ class Campaign:
 
     def dose(self, plate: int | None = None, stocks: TableLike | None = None, **dosing: Any) -> DosedPlate:
         """Work out a plate's volumes. ``stocks`` and changes to `Dosing` are stored with the plate."""
+        if stocks is None and all(value is None for value in dosing.values()):
+            return amending.dose(State.read(self.folder), plate, None)[0]
         with self._changing() as state:
             dosed, change = amending.dose(state, plate, stocks, **dosing)
-            if change.files:
-                _commit(state, change)
+            _commit(state, change)
         return dosed
 
     def export(
@@ -180,9 +180,7 @@ class Campaign:
     ) -> Exported:
         """Write a plate as a bench sheet, a robot's file or a map, with the doses that are stored with it."""
         protect(out)
-        found = self.plate(plate)
-        dosed = dose_plate(found.layout, found.manifest.dosing, found.manifest.stocks, found.number)
-        return export_plate(dosed, format, out, options)
+        return export_plate(self.dose(plate), format, out, options)
 
     def cancel(self, plate: int, reason: str = "") -> None:
         """Drop a plate that will not be made; its communities can be proposed again."""

@@ -1,9 +1,9 @@
 """The base of every validated setting and stored record."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from designer.errors import InputError, suggest
 
@@ -14,6 +14,24 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_letter_case(cls, values: Any) -> Any:
+        """Read ``Scale = "Fractions"`` as ``scale = "fractions"``, and ``size = "96"`` as ``size = 96``."""
+        if not isinstance(values, Mapping):
+            return values
+        tidy = {}
+        for key, value in values.items():
+            folded = str(key).casefold()
+            name = (
+                folded if key not in cls.model_fields and folded in cls.model_fields and folded not in values else key
+            )
+            kind = getattr(cls.model_fields.get(name), "annotation", None)
+            if isinstance(value, str) and get_origin(kind) is Literal:
+                value = {str(choice): choice for choice in get_args(kind)}.get(value.strip().casefold(), value)
+            tidy[key if name in tidy else name] = value
+        return tidy
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], source: object) -> Self:

@@ -175,6 +175,13 @@ def test_readings_are_kept_when_the_solver_is_uninstalled(cli, planned, readings
     assert cli("status", "gut", "--json").json["wells"] == 92
 
 
+def test_settings_in_any_letter_case(planned):
+    settings, before = planned.folder / "campaign.toml", planned.settings
+    text = settings.read_text("utf-8").replace("[plate]", "[Plate]").replace("size = 96", 'SIZE = "96"')
+    settings.write_text(text.replace('"fractions"', '"Fractions"'), "utf-16")
+    assert planned.settings.model_dump() == before.model_dump()
+
+
 def test_a_strain_can_be_added(planned, readings):
     planned.record(readings(planned.plate()))
     settings = planned.folder / "campaign.toml"
