@@ -69,8 +69,11 @@ def _planner(state: State, request: Request) -> Planner:
         raise InputError("A multichannel design fills its rows and columns, so it cannot take --new. Use --plates.")
     candidates = None
     if request.candidates is not None:
-        candidates = read_table(request.candidates, ["community"]).communities(state.pool)
+        table = read_table(request.candidates, ["community"])
+        candidates = table.communities(state.pool)
         candidates = candidates[candidates.any(axis=1)]
+        if not len(candidates):
+            raise InputError(f"{table.source} lists no community. Add a row for each candidate.")
     strategy = state.settings.strategy
     if request.strategy is None:
         with state.blaming_settings():

@@ -17,6 +17,7 @@ from designer.errors import InputError, listed, notify, suggest
 from designer.files.columns import Columns, standard_table
 from designer.files.numbers import is_reading
 from designer.files.tables import Table, TableLike
+from designer.files.time_courses import keep_last_time
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ def read_measurements(source: TableLike, columns: Columns | None = None, pool: P
     columns = columns or Columns()
     table, pool, meanings = standard_table(source, columns, pool)
     measurements = table_measurements(table, pool, table.communities(pool), columns.metadata)
+    measurements = keep_last_time(measurements, table.source)
     meanings |= dict.fromkeys(measurements.functions, "function")
     meanings = {name: "metadata" for name in table.columns if name not in (*pool.strains, "community")} | meanings
     meanings = {name: meaning for name, meaning in meanings.items() if name != "excluded" or not columns.flag}
