@@ -7,8 +7,11 @@ from designer_ensemble.adam import Reals, descend
 from designer_ensemble.dynamics import STEPS, Dynamics, Parameters
 
 _FOLDS = 4
-_SMALLEST_BATCH, _LARGEST_BATCH = 32, 128
-_FEWEST_STEPS, _MOST_STEPS = 400, 2000
+_BATCH = 32
+_PASSES = 25
+_FEWEST_STEPS = 400
+_MOST_WORK = 2e7
+"""Steps times parameters (and a fixed cost), which keeps large pools to seconds."""
 _RATE = 0.03
 _JOLT = 0.12
 """Noise on growth while training. It favours outcomes that do not hang on a knife edge."""
@@ -58,8 +61,8 @@ def train(communities: Bools, shares: Floats, weights: Floats, seen: Bools, rng:
         return anchors
 
     most = int(counts.max())
-    steps = int(np.clip(most // 2, _FEWEST_STEPS, _MOST_STEPS))
-    batch = min(most, int(np.clip(most // 160 * 16, _SMALLEST_BATCH, _LARGEST_BATCH)))
+    batch = min(most, _BATCH if most < 20 * _BATCH else 2 * _BATCH)
+    steps = int(np.clip(_PASSES * most / batch, _FEWEST_STEPS, max(_MOST_WORK / (len(penalty) + 4000), _FEWEST_STEPS)))
     batches = np.stack([_batches(np.flatnonzero(rows), steps, batch, rng) for rows in seen], axis=1)
     importance = (weights * counts[:, None] / batch).astype(np.float32)
     present, measured = communities.astype(np.float32), shares.astype(np.float32)

@@ -12,6 +12,12 @@ from designer.plugin import Bools, Floats, Ints, State, TrainingData
 _CHUNK = 256
 """Communities at a time, few enough for the processor's cache."""
 _DISTINCT_DRAWS = 128
+NO_DRAWS = np.arange(0)
+
+
+def chunks(count: int) -> list[slice]:
+    """Split so many communities into runs."""
+    return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Posterior(ABC):
 
     def predict(self, communities: Bools) -> Floats:
         """Return (communities, responses)."""
-        return np.asarray(self._in_chunks(communities, np.arange(0))[0])
+        return np.asarray(self._in_chunks(communities, NO_DRAWS)[0])
 
     def draws(self, communities: Bools, count: int, seed: int) -> Floats:
         """Return (count, communities, responses) plausible landscapes."""
@@ -44,8 +50,8 @@ class Posterior(ABC):
 
     def _in_chunks(self, communities: Bools, picks: Ints) -> Floats:
         values = np.empty((1 + len(picks), len(communities), len(self.data.responses)))
-        for start in range(0, len(communities), _CHUNK):
-            values[:, start : start + _CHUNK] = self.sample(communities[start : start + _CHUNK], picks)
+        for rows in chunks(len(communities)):
+            values[:, rows] = self.sample(communities[rows], picks)
         return values
 
     @cached_property

@@ -12,10 +12,8 @@ from designer_ensemble.dynamics import Dynamics
 from designer_ensemble.gp import Gp, tilt_of
 from designer_ensemble.kernel import describe
 from designer_ensemble.members import deal, train
-from designer_ensemble.posterior import Posterior, nested, section
+from designer_ensemble.posterior import NO_DRAWS, Posterior, chunks, nested, section
 from designer_ensemble.process import Processes
-
-_CHUNK = 256
 
 
 def _compositions(dynamics: Dynamics, communities: Bools) -> Reals:
@@ -90,8 +88,7 @@ class Replicator:
         members = train(data.communities, shares, weights, seen, rng)
 
         dynamics, (fitted, held_out) = Dynamics(members, strains), np.empty((2, *shares.shape))
-        for start in range(0, len(data), _CHUNK):
-            rows = slice(start, start + _CHUNK)
+        for rows in chunks(len(data)):
             predicted, unseen = _compositions(dynamics, data.communities[rows]), ~seen[:, rows, None]
             fitted[rows], held_out[rows] = predicted.mean(axis=0), predicted.mean(axis=0, where=unseen)
 
@@ -99,6 +96,10 @@ class Replicator:
         if not data.fractions:
             values, precisions = np.column_stack([totals, values]), np.column_stack([weights, precisions])
         processes = Processes.fit(describe(data.communities, fitted), values, precisions, tilt_of(basis), rng)
+        # A new community's composition is less well known than a fitted one's, and so are its functions.
+        for rows in chunks(len(data)):
+            new, known = (describe(data.communities[rows], part[rows]) for part in (held_out, fitted))
+            processes.held_out[rows] += (processes.sample(new, NO_DRAWS) - processes.sample(known, NO_DRAWS))[0]
         return ReplicatorModel(data, members, held_out, processes)
 
     def restore(self, state: State, data: TrainingData, basis: Basis) -> Posterior:
