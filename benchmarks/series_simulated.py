@@ -40,7 +40,8 @@ def simulate(
     """Draw negative binomial reads from an ARIMA(1, d, 1) on log shares, written apart from the model that fits it.
 
     Links are of size 0.3 to 0.5. ``dose`` is the effect of the column ``dose`` on the first taxon, and
-    ``differ`` the spread of the subjects' own log levels. A last taxon takes the rest of the depth, so that the others' shares are free to move.
+    ``differ`` the spread of the subjects' own log levels. A last taxon takes the rest of the depth,
+    so that the others' shares are free to move.
     """
     rng = np.random.default_rng(seed)
     phi = own * np.eye(taxa)

@@ -91,9 +91,10 @@ def fit(
     else:
         show(f"Fitted {counted(summary['pairs'], 'pair')} of samples from {counted(summary['subjects'], 'subject')}.")
         show(f"Taxa: {', '.join(f'{count:,} {status}' for status, count in summary['statuses'].items())}.")
-        show(
-            f"Median pseudo-R2 {number(summary['median_pseudo_r2'])}; {counted(summary['interactions'], 'interaction')}.\n"
-        )
+        if "no terms" in summary["statuses"]:
+            show("A taxon with no terms still has a model, but no other taxon or covariate earned a place in it.")
+        interactions = counted(summary["interactions"], "interaction")
+        show(f"Median pseudo-R2 {number(summary['median_pseudo_r2'])}; {interactions} between taxa.\n")
         if len(left_out):
             show_table(left_out, "Left out of the fit", _SHOWN)
     say(f"Stored in {out}; taxa.csv has every taxon's status.")

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,8 +17,11 @@ from designer.data.arrays import Floats
 from designer.errors import InputError, listed, notify, suggest
 from designer.files.biom import is_biom, parse_biom
 from designer.files.numbers import parse_numbers
-from designer.files.sheets import PathLike, Sheet, parse_sheets, read_bytes
+from designer.files.sheets import PathLike, Sheet, cell_text, parse_sheets, read_bytes
 from designer.files.tables import Table, TableLike, find_table, read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LINEAGE_COLUMNS = ("taxonomy", "consensus lineage", "consensuslineage", "lineage")
 _MOTHUR = ("label", "group", "numotus")
@@ -47,8 +50,9 @@ class CountTable:
     def as_reads(self) -> Self:
         """Refuse anything but raw reads, and drop a row of totals, which would double every depth."""
         limits.TAXA.check(len(self.taxa), self.source)
-        self._refuse(np.isnan(self.counts), "is empty. Write 0 where there were no reads, or delete the sample.")
+        self._refuse(~np.isfinite(self.counts), "is empty. Write 0 where there were no reads, or delete the sample.")
         self._refuse(self.counts < 0, "is negative. Give raw reads, not transformed ones.")
+        self._refuse(self.counts > 1e15, "is too large to be a number of reads. Correct it.")
         totals = self.counts.sum(axis=0)
         fractional = self.counts != np.rint(self.counts)
         sampled = totals[totals > 0]
@@ -85,9 +89,7 @@ def read_counts(source: TableLike, label: str | None = None) -> CountTable:
         else:
             found = _from_table(find_table([_cornered(sheet) for sheet in parse_sheets(data, str(source))]), label)
     else:
-        unnamed_ids = source.index.name is None and source.dtypes.iloc[:1].map(lambda kind: kind.kind in "iuf").all()
-        named = source.rename_axis("id") if unnamed_ids and source.index.dtype.kind != "i" else source
-        found = _from_table(read_table(named), label)
+        found = _from_frame(source, label)
     if not found.counts.size or not np.any(found.counts > 0):
         raise InputError(f"{found.source} holds no counts. It needs a column of names, then columns of reads.")
     for names in (found.taxa, found.samples):
@@ -114,7 +116,9 @@ def unpack(path: PathLike) -> bytes:
                     f"{path} is not a feature table or a taxonomy. Check its type with 'qiime tools peek'."
                 )
             data = archive.read(members[0])
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError) as error:
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Save or copy it again.") from None
     return data
 
@@ -125,6 +129,16 @@ def _cornered(sheet: Sheet) -> Sheet:
     if len(header) > 1 and header[-1] and rows and all(len(row) == len(header) + 1 and row[-1] for row in rows):
         return replace(sheet, rows=[["", *row] if row is header else row for row in sheet.rows])
     return sheet
+
+
+def _from_frame(frame: "pd.DataFrame", label: str | None) -> CountTable:
+    """Names are in the index, unless that only numbers the rows; they are then in the first column."""
+    if frame.index.name is None and frame.index.dtype.kind == "i":
+        return _from_table(read_table(frame), label)
+    if not all(dtype.kind in "iuf" for dtype in frame.dtypes):
+        return _from_table(read_table(frame.copy().rename_axis("id")), label)
+    taxa, samples = (tuple(map(cell_text, names)) for names in (frame.index, frame.columns))
+    return CountTable("the DataFrame", taxa, samples, frame.to_numpy(dtype=float, na_value=np.nan))
 
 
 def _from_table(table: Table, label: str | None) -> CountTable:
@@ -144,7 +158,8 @@ def _from_table(table: Table, label: str | None) -> CountTable:
         lambda cell: table.where(cell // len(places), columns[cell % len(places)]),
     ).reshape(len(names), len(places))
     if mothur:
-        return CountTable(table.source, columns, names, counts.T)
+        used = ~np.isnan(counts).all(axis=0)  # A coarser OTU definition has fewer OTUs than the header.
+        return CountTable(table.source, tuple(np.array(columns)[used].tolist()), names, counts.T[used])
     lineage = next((table.text(name) for name in LINEAGE_COLUMNS if name in folded[1:]), [])
     return CountTable(table.source, names, columns, counts, dict(zip(names, lineage, strict=False)))
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from designer.version import __version__
 from designer.contracts.counts import CountFitter, Regresses, ResponseFit
 from designer.contracts.registry import create, registry
 from designer.data.series import CountSeries, estimate_overdispersion
@@ -24,6 +23,7 @@ from designer.series.inputs import common_taxa, load_series
 from designer.series.results import FILES, FIT_FILE, Regression, SeriesFit, check_folder, coefficient_table
 from designer.series.running import fit_responses
 from designer.series.stored import LeftOut, SeriesSettings, StoredFit, UnfinishedFit, stored_samples
+from designer.version import __version__
 
 DEFAULT_MODEL = "poisson-ar"
 _UNFINISHED = "unfinished.json"

@@ -54,7 +54,7 @@ def one_step(fitted: Fitted, series: CountSeries, noise: float, *, first: bool =
 
 
 def plan_visits(future: int | TableLike, loaded: Loaded, settings: SeriesSettings, usual_gap: float) -> pd.DataFrame:
-    """List the visits to forecast, in order: ``sample``, ``subject``, ``time``, ``step``, ``gap`` and ``covariates``."""
+    """List the visits in order: ``sample``, ``subject``, ``time``, ``step``, ``gap`` and ``covariates``."""
     series = loaded.series
     last = dict(zip(series.subjects, series.times, strict=True))
     if isinstance(future, int):
@@ -67,7 +67,9 @@ def plan_visits(future: int | TableLike, loaded: Loaded, settings: SeriesSetting
             raise InputError(f"{future} steps is no forecast. Ask for 1 or more.")
         limits.CELLS.check(future * len(last) * len(series.responses), "The forecast")
         steps = [(name, time + step * usual_gap) for name, time in last.items() for step in range(1, future + 1)]
-        plan = pd.DataFrame(steps, columns=["subject", "time"]).assign(sample="", covariates=[[]] * len(steps))
+        plan = pd.DataFrame(steps, columns=["subject", "time"]).assign(
+            sample="", covariates=pd.Series([()] * len(steps))
+        )
     else:
         plan = _read_plan(future, loaded, settings, last).sort_values(["subject", "time"], ignore_index=True)
     by_subject = plan.groupby("subject")["time"]

@@ -49,7 +49,7 @@ def load_series(
     if timed and settings.time not in table:
         raise InputError(f"{table.source} has no column '{settings.time}'. Name the column of times with --time.")
     times, dated = read_times(table, settings.time) if timed else (np.arange(len(names), dtype=float), False)
-    order = np.lexsort((times, subjects))
+    order = np.lexsort((times, np.array(subjects)))
     empty = order[reads[order].sum(axis=1) == 0]
     order = order[~np.isin(order, empty)]
     left_out += [LeftOut(sample=names[row], reason="it has no reads") for row in empty]

@@ -33,7 +33,7 @@ class Network:
     degrees
         How many taxa have each in-degree and out-degree, and how many would if the edges fell at random.
     structure
-        Clustering and mean path length of the connected taxa, ignoring direction, beside random graphs of the same size.
+        Clustering and mean path length of the connected taxa, ignoring direction, beside like-sized random graphs.
     groups
         The number of edges and their mean effect between taxonomic groups; empty without a taxonomy.
     """
@@ -49,10 +49,9 @@ class Network:
         import networkx as nx
 
         graph = nx.MultiDiGraph()
-        for node in self.nodes.to_dict("records"):
-            graph.add_node(node.pop("taxon"), **node)
+        graph.add_nodes_from((node.pop("taxon"), node) for node in self.nodes.to_dict("records"))
         for key, edge in enumerate(self.edges.to_dict("records")):
-            known = {name: value for name, value in edge.items() if pd.notna(value)}
+            known = {str(name): value for name, value in edge.items() if pd.notna(value)}
             graph.add_edge(known.pop("source"), known.pop("target"), key, **known)
         return graph
 
@@ -98,7 +97,7 @@ def build_network(
     nodes = pd.DataFrame({"taxon": taxa})
     found = {"in_degree": links["target"].value_counts(), "out_degree": links["source"].value_counts()}
     for name, degree in (found | {"neighbours": pd.Series(neighbours, dtype=int)}).items():
-        nodes[name] = degree.reindex(taxa, fill_value=0).to_numpy()
+        nodes[name] = degree.reindex(list(taxa), fill_value=0).to_numpy()
     nodes["hub"] = nodes["neighbours"] > most_by_chance
     if groups:
         nodes["group"] = nodes["taxon"].map(groups)

@@ -92,7 +92,10 @@ class SeriesFit:
     def _fitted(self) -> Fitted:
         fits = self.stored.responses
         taxa = tuple(fit.response for fit in fits[: len(fits) - len(self.series.outcomes)])
-        return Fitted.restore(self._model, self.series.with_taxa(taxa), self.stored.shared, fits)
+        try:
+            return Fitted.restore(self._model, self.series.with_taxa(taxa), self.stored.shared, fits)
+        except LookupError as error:
+            raise InputError(f"{FIT_FILE} does not agree with itself, at {error}. Fit the series again.") from None
 
     def summary(self) -> dict[str, Any]:
         """Count what was fitted."""
@@ -103,7 +106,7 @@ class SeriesFit:
             "samples": len(self.series.samples),
             "pairs": int(np.count_nonzero(self.series.earlier)) - pairs,
             "statuses": taxa["status"].value_counts().to_dict(),
-            "interactions": int(taxa["interactions"].sum()),
+            "interactions": int(taxa.loc[~taxa["taxon"].isin(self.series.outcomes), "interactions"].sum()),
             "median_pseudo_r2": float(taxa["pseudo_r2"].dropna().quantile(0.5)),
         }
 
@@ -143,7 +146,8 @@ class SeriesFit:
 
     def covariate_effects(self, rank: str | None = None) -> pd.DataFrame:
         """Each covariate's mean effect on the modelled taxa of each group at a rank; no term counts as no effect."""
-        taxa = [fit.response for fit in self.stored.responses if fit.has_model and fit.response in self.series.taxa]
+        outcomes = self.series.outcomes
+        taxa = [fit.response for fit in self.stored.responses if fit.has_model and fit.response not in outcomes]
         groups = pd.Series(group_names(self.stored.taxonomy, rank, taxa), name="group")
         terms = self.coefficients().query("kind == 'covariate'").join(groups, on="response", how="inner")
         table = terms.groupby(["source", "group"])["effect"].agg(affected="size", mean_effect="sum").reset_index()
@@ -205,7 +209,7 @@ class SeriesFit:
     def network(
         self, *, min_effect: float = 0.0, min_stability: float = 0.0, rank: str | None = None, seed: int = 0
     ) -> Network:
-        """Return the interactions between taxa that pass both thresholds, grouped at ``rank`` if there is a taxonomy."""
+        """Return the interactions that pass both thresholds, grouped at ``rank`` if there is a taxonomy."""
         outcomes = self.series.outcomes
         taxa = [fit.response for fit in self.stored.responses if fit.response not in outcomes]
         groups = group_names(self.stored.taxonomy, rank, taxa) if self.stored.taxonomy or rank else None

@@ -89,7 +89,8 @@ class Fitted:
     def arrange(self, values: Floats, names: Sequence[str]) -> Floats:
         """Return (rows, responses) values as (rows, names), with NaN for a name that was not fitted."""
         places = {name: place for place, name in enumerate(self.series.responses)}
-        return np.hstack([values, np.full((len(values), 1), np.nan)])[:, [places.get(name, -1) for name in names]]
+        padded: Floats = np.hstack([values, np.full((len(values), 1), np.nan)])
+        return padded[:, np.array([places.get(name, -1) for name in names])]
 
     def variance(self, expected: Floats) -> Floats:
         """Return the variance around (..., responses) expected values."""

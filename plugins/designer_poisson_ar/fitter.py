@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import JsonValue
 
-from designer.plugin import Coefficient, CountSeries, Floats, Ints, ResponseFit, estimate_overdispersion
+from designer.plugin import Bools, Coefficient, CountSeries, Floats, Ints, ResponseFit, estimate_overdispersion
 from designer_poisson_ar.glm import Columns, Problem
 from designer_poisson_ar.kernel import GAUSSIAN
 from designer_poisson_ar.lags import FEWEST_ROWS, Design, Predictor
@@ -64,6 +65,15 @@ class Fitter:
         return _Response(self, response).fit(rng)
 
 
+class _Selected(NamedTuple):
+    """The final choice and its columns; and the choice among all that were offered, which resamples repeat."""
+
+    choice: Choice
+    columns: Ints
+    contest: Choice
+    offered: Ints
+
+
 class _Response:
     """One response's rows, penalty factors, error variance and lagged residuals."""
 
@@ -76,7 +86,6 @@ class _Response:
         self.y = series.values[self.rows, response]
         self.offset = design.offsets[self.kept, response] if self.is_count else np.zeros(len(self.y))
         self.subjects = series.subject_numbers[self.rows]
-        self.contest: Choice | None = None  # The fit among all taxa, when the final one is among a few.
         self.residuals = np.zeros((len(self.y), options.q))
         self.dispersion, self.overdispersion, self.residual_limit = 1.0, 0.0, _RESIDUAL_LIMIT
 
@@ -92,14 +101,15 @@ class _Response:
         self.factors[(kinds == "covariate") & np.isin(sources, series.forced)] = 0.0
         if options.subjects == "forced":
             self.factors[kinds == "subject"] = 0.0
+        named = np.isin(kinds, ["covariate", "product"]) & (self.factors > 0)
+        self.rivals = others * others.sum() + named * named.sum()
 
     def fit(self, rng: np.random.Generator) -> ResponseFit:
         """Select the terms, and describe the result."""
         unpenalised = self.local[self.factors[self.local] == 0]
         self._settle(Choice(self._problem(unpenalised), np.array([1e-4 * self.y.std()])), unpenalised)
-        choice, columns = self._select(rng)
-        if choice is not None:
-            return self._describe(self._settle(choice, columns), columns, rng)
+        if selected := self._select(rng):
+            return self._describe(selected._replace(choice=self._settle(selected.choice, selected.columns)), rng)
         if self.options.errors == "quasi-poisson":
             self.dispersion = float(np.mean((self.y - np.exp(self.offset)) ** 2 / np.exp(self.offset)))
         elif self.options.errors == "negative-binomial":
@@ -115,40 +125,48 @@ class _Response:
 
     def _problem(self, columns: Ints) -> Problem:
         design = self.fitter.design
-        if (len(self.kept), len(columns)) == design.x.shape and not self.options.q:
+        x = design.x if self.is_count else design.x_outcomes
+        if x is design.x and (len(self.kept), len(columns)) == x.shape and not self.options.q:
             standard = self.fitter.columns
         else:
-            standard = Columns(np.hstack([design.x[np.ix_(self.kept, columns)], self.residuals]))
+            standard = Columns(np.hstack([x[np.ix_(self.kept, columns)], self.residuals]))
         factors = np.concatenate([self.factors[columns], np.zeros(self.options.q)])
         family = self.overdispersion if self.is_count else GAUSSIAN
         return Problem(standard, self.y, self.offset, factors, self.options.alpha or _ALPHA, family)
 
-    def _select(self, rng: np.random.Generator) -> tuple[Choice | None, Ints]:
-        """Return the chosen model, or None for the shared memory alone, and its columns."""
+    def _select(self, rng: np.random.Generator) -> _Selected | None:
+        """Return the chosen model, or None for the shared memory alone."""
         options = self.options
         if options.protocol != "forecast":
             columns = self.everything if options.interactions else self.local
             alphas = [options.alpha] if options.alpha else PAPER_ALPHAS
             quasi = options.errors == "quasi-poisson"
-            return select_as_paper(self._problem(columns), alphas, options.repeats, quasi, rng), columns
+            choice = select_as_paper(self._problem(columns), alphas, options.repeats, quasi, rng)
+            return _Selected(choice, columns, choice, columns)
 
+        # Each larger set of columns must beat the best so far on held-out samples.
         folds = blocked_folds(self.subjects, by_subject=options.subjects != "forced")
-        problem = self._problem(self.local)
-        local = select_blocked(problem, folds)
-        best: Choice | None = local
-        deviance, eta = local.held_out, local.path.etas[-1]
-        if options.memory and self.is_count and problem.factors.all():
-            memory_alone = folds @ problem.deviance(self.offset)
+        local = select_blocked(self._problem(self.local), folds)
+        best: _Selected | None = self._pruned(local, self.local, folds)
+        deviance = local.held_out
+        if options.memory and self.is_count and local.problem.factors.all():
+            memory_alone = folds @ local.problem.deviance(self.offset)
             if not beats(local, memory_alone):
                 best, deviance = None, memory_alone
         if options.interactions and len(self.local) < len(self.everything):
             problem = self._problem(self.everything)
-            if problem.has_signal(eta) and beats(full := select_blocked(problem, folds), deviance):
-                doubted = np.pad(~np.isin(self.everything, self.local), (0, options.q))
-                if len(kept := np.flatnonzero(significant(full, doubted))):
-                    self.contest, columns = full, np.union1d(self.local, kept)
-                    return select_blocked(self._problem(columns), folds), columns
-        return best, self.local
+            if problem.has_signal(local.path.etas[-1]) and beats(full := select_blocked(problem, folds), deviance):
+                pruned = self._pruned(full, self.everything, folds)
+                if not np.isin(pruned.columns, self.local).all():
+                    return pruned
+        return best
+
+    def _pruned(self, choice: Choice, columns: Ints, folds: Bools) -> _Selected:
+        """Choose again without the taxa, covariates and products that are not significant."""
+        rivals = np.pad(self.rivals[columns], (0, self.options.q))
+        kept = columns[(significant(choice, rivals) | (rivals == 0))[: len(columns)]]
+        final = choice if len(kept) == len(columns) else select_blocked(self._problem(kept), folds)
+        return _Selected(final, kept, choice, columns)
 
     def _settle(self, choice: Choice, columns: Ints) -> Choice:
         """Estimate the error variance; with q > 0, refit until the lagged residuals are the model's own."""
@@ -183,13 +201,13 @@ class _Response:
         null = Problem(Columns(np.empty((len(self.y), 0))), self.y, offset, np.empty(0), 1.0, family)
         return float(1 - null.deviance(eta).sum() / max(null.deviance(offset + null.level()).sum(), 1e-300))
 
-    def _describe(self, choice: Choice, columns: Ints, rng: np.random.Generator) -> ResponseFit:
+    def _describe(self, selected: _Selected, rng: np.random.Generator) -> ResponseFit:
+        choice, columns, contest, offered = selected
         values, standard = choice.path.coefficients[-1], choice.problem.columns
         stability = None
         if self.options.resamples and np.any(values * choice.problem.factors):
-            stability = (self.contest or choice).stability(self.subjects, self.options.resamples, rng)
-            if self.contest:
-                stability = np.hstack([stability[:, columns], stability[:, len(self.everything) :]])
+            stability = contest.stability(self.subjects, self.options.resamples, rng)
+            stability = stability[:, np.append(np.isin(offered, columns), np.ones(self.options.q, bool))]
         coefficients = []
         for place in np.flatnonzero(values):
             if place < len(columns):

@@ -114,7 +114,7 @@ class Problem:
         weights = np.full(len(self.y), 1 / len(self.y)) if weights is None else weights
         if self.overdispersion == GAUSSIAN:
             return float(weights @ (self.y - self.offset))
-        return float(np.log(max(weights @ self.y, 1e-9) / (weights @ np.exp(self.offset))))
+        return float(np.log(max(float(weights @ self.y), 1e-9) / (weights @ np.exp(self.offset))))
 
     def mean(self, eta: Floats) -> Floats:
         """The expected response."""

@@ -20,7 +20,7 @@ MAX_STEPS = 2000
 
 # Infinities must survive, since an overflowing trial step is how the line search backs off.
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
-_inner = njit(fastmath=_FAST, error_model="numpy", no_cpython_wrapper=True, _nrt=False)
+_inner = njit(fastmath=_FAST, error_model="numpy")
 
 
 @_inner
@@ -171,7 +171,7 @@ def solve_path(
     for i in range(n):
         eta[i] = start[i]
     loss = _loss(y, weights, overdispersion, eta, residual, curvature)
-    count, wasted, held_penalty = np.int64(0), np.inf, 0.0
+    count, wasted, held_penalty = 0, np.inf, 0.0
 
     for step in range(len(penalties)):
         penalty = penalties[step]

@@ -25,11 +25,15 @@ class Predictor(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """The ``rows`` of a series that are fitted, with (rows, predictors) ``x`` and (rows, taxa) ``offsets``."""
+    """The ``rows`` of a series that are fitted, with (rows, taxa) ``offsets``.
+
+    ``x`` has the (rows, predictors) of the taxa, and ``x_outcomes`` those of the outcomes.
+    """
 
     rows: Ints
     predictors: list[Predictor]
     x: Floats
+    x_outcomes: Floats
     offsets: Floats
 
 
@@ -80,12 +84,12 @@ class Lags:
             after[key][first] = newest[first, None]
         return history | after
 
-    def row(self, history: History, visit: Visit) -> Floats:
+    def row(self, history: History, visit: Visit, *, outcomes: bool = False) -> Floats:
         """Return (subjects, predictors). A new subject gets the mean of the subject effects."""
         past = abundance(history["reads"], history["depth"], self._options.abundance)
         differences = (-1) ** self._options.d * np.diff(past, self._options.d, axis=1)  # The newest comes first.
-        if self._memory and not self._options.d:
-            # Subjects differ in their levels far more than they vary, which would swamp and fake interactions.
+        if self._memory and not self._options.d and not outcomes:
+            # The memory holds a taxon's level in its subject. Other taxa's levels would swamp and fake interactions.
             differences = differences - history["totals"][:, None] / history["seen"][:, None, None]
         subject = history["subject"][:, None]
         indicators = np.where(subject < 0, 1 / len(self._subjects), subject == np.arange(len(self._effects)))
@@ -146,7 +150,9 @@ class Lags:
                 np.vstack(blocks), series.counts[rows][:, some], self.offset(history, visit, None)[:, some]
             )
         offsets = np.vstack([self.offset(*block, weights) for block in _blocks(history, visit)])
-        return Design(rows, self.predictors, self.row(history, visit), offsets), weights
+        x = self.row(history, visit)
+        x_outcomes = self.row(history, visit, outcomes=True) if series.outcomes else x
+        return Design(rows, self.predictors, x, x_outcomes, offsets), weights
 
     def _histories(self, wanted: Ints) -> tuple[History, Visit]:
         """Return the history as it stood before each of the wanted rows."""

@@ -43,7 +43,7 @@ class PoissonArima:
         predictors = [Predictor("taxon", name) for name in series.taxa]
         predictors += [Predictor("covariate", name) for name in series.covariate_names]
         x = np.hstack([abundance(series.counts, series.depth, self.options.abundance), series.covariates])
-        design = Design(rows, predictors, x, np.empty((len(rows), 0)))
+        design = Design(rows, predictors, x, x, np.empty((len(rows), 0)))
         return Fitter(series, self.options.changed("poisson-ar", q=0), design).fit(len(series.taxa), rng)
 
 
@@ -81,6 +81,9 @@ class Filter:
         """Return the expected reads and outcomes."""
         x, taxa, depth = self._lags.row(history, visit), self._taxa, visit.depth[:, None]
         level = self._intercepts + self._rest_at_mean + x @ self._by_taxa
+        if taxa < level.shape[1]:
+            by_outcomes = self._lags.row(history, visit, outcomes=True) @ self._by_taxa[:, taxa:]
+            level[:, taxa:] = (self._intercepts + self._rest_at_mean)[taxa:] + by_outcomes
         if self._memory is not None:
             # A taxon that was scarce in the fitted subjects can thrive in the next, far outside what its terms saw.
             level[:, :taxa] = np.clip(level[:, :taxa], -_MOST_CORRECTION, _MOST_CORRECTION)

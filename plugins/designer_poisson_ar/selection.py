@@ -1,11 +1,11 @@
 """Choosing the penalty: by held-out subjects or blocks of time, or as the paper does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtri
 
 from designer.plugin import Bools, Floats, Ints, count_log_likelihood, distinct
 from designer_poisson_ar.glm import NotConvergedError, Path, Problem
@@ -21,7 +21,7 @@ class Choice:
 
     problem: Problem
     penalties: Floats
-    held_out: Floats | None = None
+    held_out: Floats = field(default_factory=lambda: np.empty(0))
 
     @cached_property
     def path(self) -> Path:
@@ -95,26 +95,24 @@ def select_blocked(problem: Problem, folds: Bools) -> Choice:
     return Choice(problem, penalties[: step + 1], deviance[:, step])
 
 
-def beats(challenger: Choice, incumbent: Floats | None) -> bool:
+def beats(challenger: Choice, incumbent: Floats) -> bool:
     """Say whether a choice lowers the folds' held-out deviance by more than two standard errors.
 
     Gains are relative, or the subject in which a taxon is most abundant would decide alone.
     """
-    assert challenger.held_out is not None and incumbent is not None
     gain = (incumbent - challenger.held_out) / (incumbent + challenger.held_out + 1e-300)
     return bool(gain.mean() > 2 * _standard_error(gain))
 
 
-def significant(choice: Choice, doubted: Bools) -> Bools:
-    """Keep those of the chosen ``doubted`` columns that pass a Wald test, at 5% over all that were doubted.
+def significant(choice: Choice, rivals: Ints) -> Bools:
+    """Say which chosen columns pass a Wald test at 5% over their number of ``rivals``; 0 exempts a column.
 
     A penalty that forecasts well admits many small false terms. The test uses the quadratic
     approximation to the unpenalised fit, and drops the weakest term until all pass.
     """
     problem, eta = choice.problem, choice.path.etas[-1]
     kept = np.flatnonzero(np.concatenate([[True], choice.path.coefficients[-1] != 0]))
-    doubted = np.concatenate([[False], doubted])
-    least = NormalDist().inv_cdf(1 - 0.025 / max(doubted.sum(), 1))
+    doubted, least = np.append(0, rivals) > 0, -ndtri(0.025 / np.append(1, rivals.clip(min=1)))
     mean = problem.mean(eta)
     weights = np.ones(len(eta)) if problem.overdispersion == GAUSSIAN else mean / (1 + problem.overdispersion * mean)
     root = np.sqrt(weights + 1e-12)
@@ -124,8 +122,10 @@ def significant(choice: Choice, doubted: Bools) -> Bools:
         inverse = np.linalg.inv(x.T @ x + 1e-9 * weights.sum() * np.eye(len(kept)))
         estimate = inverse @ (working @ x)
         noise = np.sum((working - x @ estimate) ** 2) / max(len(eta) - len(kept), 1)
-        scores = np.where(doubted[kept], np.abs(estimate) / np.sqrt(noise * np.diag(inverse) + 1e-300), np.inf)
-        if scores.min() >= least and len(kept) < len(eta):
+        scores = np.where(
+            doubted[kept], np.abs(estimate) / np.sqrt(noise * np.diag(inverse) + 1e-300) / least[kept], np.inf
+        )
+        if scores.min() >= 1 and len(kept) < len(eta):
             break
         kept = np.delete(kept, scores.argmin())
     return (np.isin(np.arange(len(doubted)), kept) & doubted)[1:]
