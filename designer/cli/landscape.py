@@ -137,6 +137,3 @@ def explain(
         result = study.explain(response, top=top)
     show_result(result, json)
     next_step("best", source, why="the top communities")
-
-
-_show = show_result

@@ -7,8 +7,7 @@ from typer import Option
 
 from designer.cli import options as shared
 from designer.cli.goals import with_goal_options
-from designer.cli.landscape import _show
-from designer.cli.output import next_step
+from designer.cli.output import next_step, show_result
 from designer.parallel import use_workers
 
 if TYPE_CHECKING:
@@ -45,8 +44,14 @@ def best(
     )
     with use_workers(workers):
         result = study.best(goal, constraints, top=top, within=within)
-    _show(result, json)
+    show_result(result, json)
+    known = result.top["measured"].all()
     if source.is_dir():
-        next_step("propose", source, why="test the promising ones")
+        next_step(
+            "propose",
+            source,
+            *(["--new", 0] if known else []),
+            why="re-test the leaders" if known else "test the promising ones",
+        )
     else:
         next_step("init", "DIR", "--from", source, why="start a campaign, with this goal, to test them")

@@ -30,6 +30,10 @@ class Fit(Protocol):
     """What the measurements so far say about every response."""
 
     @property
+    def responses(self) -> Sequence[str]:
+        """The responses' names."""
+
+    @property
     def noise(self) -> Floats:
         """(responses,) the standard deviation of one new well, in the units of `draws`."""
 

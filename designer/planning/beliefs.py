@@ -30,9 +30,14 @@ class ScaledFit:
         return scales
 
     @property
+    def responses(self) -> list[str]:
+        """The responses' names."""
+        return [response.name for response in self.landscape.data.responses]
+
+    @property
     def noise(self) -> Floats:
         """(responses,) the standard deviation of one new well."""
-        return np.nan_to_num(self.landscape.noise / self._scales, nan=1.0)
+        return self.landscape.noise / self._scales
 
     def draws(self, communities: Bools, count: int) -> Floats:
         """Return (count, communities, responses) plausible landscapes."""
@@ -56,7 +61,7 @@ class FittedAim:
     def noise(self) -> float:
         """The standard deviation of one new well's score."""
         data = self.landscape.data
-        jitter = np.nan_to_num(self.landscape.noise) * np.random.default_rng(0).normal(size=data.values.shape)
+        jitter = self.landscape.noise * np.random.default_rng(0).normal(size=data.values.shape)
         shaken = np.where(data.is_abundance, np.abs(data.values + jitter), data.values + jitter)
         moved = self.objective.score(shaken, data.communities) - self.objective.score(data.values, data.communities)
         return spread(moved) if np.nanmax(np.abs(moved), initial=0) > 0 else 0.0
@@ -87,7 +92,9 @@ def predicted_columns(landscape: Landscape, names: Sequence[str], communities: B
     if not len(communities) or not names:
         return {}
     wells, data = landscape.wells, landscape.data
-    predicted, band, columns = landscape.predict(communities), landscape.band(communities), {}
+    predicted = landscape.predict(communities)
+    band = landscape.band(communities, predicted)
+    columns: dict[str, Floats] = {}
     for name in names:
         value = response_values(wells, name, predicted, communities)
         if is_derived(wells, name):

@@ -1,4 +1,4 @@
-"""The best communities for a goal over the whole space: the top, the smallest that is nearly as good, the trade-offs."""
+"""The best communities for a goal: the top of the whole space, the smallest nearly as good, the trade-offs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,11 +55,33 @@ class Best(Readable):
         """Return the tables and notes."""
         limits = "" if self.constraints == "none" else f" ({self.constraints})"
         return [
-            (f"The best communities to {self.goal}{limits}", self.top),
-            (f"The smallest within {self.within * 100:g}% of the best", self.smallest),
-            ("Trade-offs: no community is predicted to beat one of these in every response", self.front),
+            (f"The best communities to {self.goal}{limits}", _narrow(self.top)),
+            (f"The smallest within {self.within * 100:g}% of the best", _narrow(self.smallest)),
+            ("Trade-offs: no community is predicted to beat one of these in every response", _narrow(self.front)),
             ("Notes", self.notes),
         ]
+
+
+def _narrow(table: pd.DataFrame) -> pd.DataFrame:
+    """Fit a table to a terminal: each prediction with its band in one cell, and the measured values in one."""
+    names = [name for name in table if f"{name}_measured" in table]
+    rows = []
+    for row in table.to_dict("records"):
+        cells = {"community": row["community"], "strains": row["strains"]}
+        for name in names:
+            value, low, high = (_short(row[name + end]) for end in ("", "_low", "_high"))
+            cells[f"{name} (90% band)"] = f"{value} ({low} to {high})"
+        cells["measured"] = (
+            ", ".join(_short(row[f"{name}_measured"]) for name in names) if row["measured"] else "not yet"
+        )
+        if not table.get("meets_thresholds", pd.Series(True)).all():
+            cells["meets thresholds"] = row["meets_thresholds"]
+        rows.append(cells)
+    return pd.DataFrame(rows)
+
+
+def _short(value: float) -> str:
+    return "?" if np.isnan(value) else np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
 def best(planner: Planner, top: int = 10, within: float = 0.95, seed: int = 0, effort: Effort = THOROUGH) -> Best:
@@ -201,7 +223,7 @@ class _Ranking:
         """Score by each response, and by the worst of them after each offset, which reaches dents in the front."""
         points = _standard(axes, values, communities)
         scores = np.concatenate([points, (points - offsets).min(axis=1)]) + 0.01 * points.mean(axis=0)
-        return scores + self._bar(values, communities) * (axes.goal == self._aims.goal)
+        return np.asarray(scores + self._bar(values, communities) * (axes.goal == self._aims.goal))
 
     def front(self, axes: Objective, values: Floats, communities: Bools) -> Ints:
         """Return the places of a well spread few of the communities that no other beats in every response."""
@@ -239,15 +261,10 @@ def _trade_offs(objective: Objective) -> Objective | None:
 
 
 def _standard(axes: Objective, values: Floats, communities: Bools) -> Floats:
-    """Return (aims, communities), in standard deviations from the median well."""
+    """Return (aims, communities), in standard deviations from the mean well."""
     usual, scales = axes.aims(axes.wells.values, axes.wells.communities), axes.scales()
-    aims = axes.aims(values, communities)
-    return np.array(
-        [
-            (aim - np.ma.median(np.ma.masked_invalid(usual[name]), keepdims=True).filled(0)) / scales[name]
-            for name, aim in aims.items()
-        ]
-    )
+    centres = {name: np.nansum(aim) / max(np.isfinite(aim).sum(), 1) for name, aim in usual.items()}
+    return np.array([(aim - centres[name]) / scales[name] for name, aim in axes.aims(values, communities).items()])
 
 
 def _spread_out(points: Floats) -> list[int]:
@@ -292,10 +309,6 @@ def _notes(aim: FittedAim, leaders: Bools, top: pd.DataFrame, search: _Search) -
     ]
     if "meets_thresholds" in top and not top["meets_thresholds"].any():
         notes.append("No community is predicted to meet the thresholds; these come closest.")
-    if unseen := [
-        data.strains[strain] for strain in np.flatnonzero(leaders.any(axis=0) & ~data.communities.any(axis=0))
-    ]:
-        notes.append(f"No measured community holds {listed(unseen)}, so predictions with them are guesses.")
     if leaders[0].sum() > (richest := data.communities.sum(axis=1).max()):
         notes.append(f"The best is richer than any measured community ({richest} strains), so it is an extrapolation.")
     if not top["measured"].iloc[0]:

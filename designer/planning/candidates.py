@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.data.arrays import Bools, Floats, read_only
+from designer.data.arrays import Bools, Floats, Ints, read_only
 from designer.planning.space import Seen, Space, spread_odds
 from designer.progress import track
 
@@ -104,7 +104,7 @@ class OpenCommunities:
         return visited[keep], scores[..., keep]
 
 
-def _leading(scores: Floats) -> np.typing.NDArray[np.int64]:
+def _leading(scores: Floats) -> Ints:
     """Return the places of each row's best, the very best several times over so that they breed more."""
     each = min(-(-_PARENTS // len(scores)), scores.shape[1])
     top = np.argpartition(-scores, each - 1, axis=1)[:, :each]

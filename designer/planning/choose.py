@@ -19,6 +19,7 @@ from designer.planning.beliefs import FittedAim, ScaledFit, predicted_columns
 from designer.planning.candidates import FOR_A_PLATE, OpenCommunities
 from designer.planning.constraints import Constraints
 from designer.planning.goals import Goal
+from designer.planning.ranks import RankedAim, saturates
 from designer.planning.space import Space
 
 _FEWEST_TO_FOLLOW = 8
@@ -111,7 +112,7 @@ class Planner:
             return self.selection(rest, ["one of the last untried communities"] * len(rest), choice)
         strategy: Strategy = create("strategy", choice.name or "", choice.options)
         communities, reasons = strategy.choose(situation, count, rng)
-        if fault := _fault(communities, reasons, (count, len(self.pool)), untried):
+        if fault := answer_fault(communities, reasons, (count, len(self.pool)), untried):
             raise PluginError(f"The strategy '{choice.name}' {fault}. Repair it, or use another strategy.")
         return self.selection(communities, reasons, choice)
 
@@ -130,12 +131,9 @@ class Planner:
             choice = StrategyChoice(name="balanced")
         if self.candidates is not None and (barred := int((~self.space.allows(self.candidates)).sum())):
             notify(f"The goal or the constraints rule out {counted(barred, 'candidate')}.")
-        untried = self.untried(count, aim)
-        return (
-            Situation(self.pool.strains, untried, self._measured, self._stacked(self.pending), fit, aim),
-            untried,
-            choice,
-        )
+        untried, pending = self.untried(count, aim), self._stacked(self.pending)
+        steering = RankedAim(aim) if aim and saturates(aim.measured[1]) else aim
+        return Situation(self.pool.strains, untried, self._measured, pending, fit, steering), untried, choice
 
     def untried(self, count: int, aim: FittedAim | None) -> OpenCommunities:
         """Return the communities still open, with a search that is wide enough to find ``count`` of them."""
@@ -179,7 +177,8 @@ class Planner:
         return read_only(distinct(np.concatenate([np.zeros((0, len(self.pool)), dtype=bool), *given]))[0])
 
 
-def _fault(communities: Bools, reasons: Sequence[str], shape: tuple[int, int], untried: OpenCommunities) -> str:
+def answer_fault(communities: Bools, reasons: Sequence[str], shape: tuple[int, int], untried: OpenCommunities) -> str:
+    """Say what is wrong with a strategy's answer, if anything."""
     if not isinstance(communities, np.ndarray) or communities.dtype != bool or communities.shape != shape:
         return f"did not return a boolean array of {shape[0]} communities by {shape[1]} strains"
     if len(reasons) != len(communities) or not all(isinstance(reason, str) for reason in reasons):

@@ -17,6 +17,7 @@ _ENOUGH_TO_JUDGE = 40
 _DRAWS = 32
 _SMALL_GAIN = 0.1
 """A gain under this many standard deviations of the measured scores is not worth a plate."""
+_FAIR_CHANCE = 0.1
 _WELL_KNOWN = 0.05
 """A landscape is known when no more than this share of its variance is left to learn."""
 
@@ -80,10 +81,12 @@ def _seeking_outlook(aim: FittedAim, best: Bools, untried: OpenCommunities, rng:
     rivals = np.concatenate([found[np.argsort(-expected)[:200]], untried.sample(100, rng, spread=True)])
     gains = aim.draws(rivals, _DRAWS).max(axis=1) - aim.draws(best, _DRAWS).max(axis=1)
     chance = float(np.mean(gains > _SMALL_GAIN * spread(aim.measured[1])))
-    words = f"an untried community clearly beats the best measured one in {chance:.0%} of plausible landscapes"
-    if chance >= 0.2:
+    how_many = "most" if chance > 0.6 else "some" if chance >= _FAIR_CHANCE else "hardly any"
+    words = f"an untried community clearly beats the best measured one in {how_many} of the plausible landscapes"
+    if chance >= _FAIR_CHANCE:
         return Outlook(True, f"Another plate should help: {words}.")
-    return Outlook(False, f"Another plate is unlikely to help: {words}. Re-test the leaders instead.")
+    retest = "To re-test the leaders instead, run designer propose with --new 0."
+    return Outlook(False, f"Another plate is unlikely to help: {words}. {retest}")
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from designer.data.arrays import Bools, Floats, community_keys
+from designer.data.arrays import Bools, Floats, Ints, community_keys
 from designer.errors import InputError
 from designer.planning.constraints import Rule
 
 _PROOF_SECONDS = 20
+_OUT_OF_TIME = 1
 
 
 class Space:
@@ -73,7 +75,7 @@ class Space:
         children = np.where(rng.random(first.shape) < 0.5, first, second)
         return self._repair(children, np.zeros_like(children), rng)
 
-    def _excess(self, sums: Floats) -> Floats:
+    def _excess(self, sums: NDArray[np.floating]) -> NDArray[np.float32]:
         return np.asarray(np.maximum(self._low - sums, 0) + np.maximum(sums - self._high, 0))
 
     def _repair(self, communities: Bools, settled: Bools, rng: np.random.Generator) -> Bools:
@@ -114,17 +116,19 @@ class Space:
         keep = np.array([rule.words in words for rule in self._rules])
         result = milp(
             np.zeros(self.n_strains),
-            integrality=1,
+            integrality=np.ones(self.n_strains, dtype=int),
             bounds=Bounds(0, 1),
             constraints=LinearConstraint(self._rows[keep], self._low[keep], self._high[keep]),
             options={"time_limit": _PROOF_SECONDS},
         )
+        if result.status == _OUT_OF_TIME and result.x is None:
+            raise InputError("The constraints are too tangled to tell whether any community meets them. Use fewer.")
         return None if result.x is None else np.asarray(result.x[None, :] > 0.5)
 
 
-def spread_odds(sizes: Sequence[int] | np.typing.NDArray[np.int64]) -> Floats:
+def spread_odds(sizes: Ints) -> Floats:
     """Return how often to use each richness: all of them, but less at the ends, where communities are alike."""
-    place = np.asarray(sizes) - np.min(sizes) + 1.0
+    place = sizes - sizes.min() + 1.0
     return np.asarray(place * (place.max() + 1 - place))
 
 

@@ -10,7 +10,7 @@ from designer.data.pool import Pool
 from designer.data.scaling import Wells
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import fit
-from designer.planning.choose import Planner, StrategyChoice, _fault
+from designer.planning.choose import Planner, StrategyChoice, answer_fault
 from designer.planning.constraints import Constraints
 from designer.planning.goals import Goal
 from designer.testing.landscape_checks import training_data
@@ -51,7 +51,7 @@ class StrategySuite(PoolSuite[_Case]):
         situation, untried, _ = self._planner(inputs).prepare(count, rng)
         chosen = subject.choose(situation, count, rng)
         require(isinstance(chosen, tuple) and len(chosen) == 2, "choose() must return communities and their reasons.")
-        fault = _fault(*chosen, (count, inputs.size), untried)
+        fault = answer_fault(*chosen, (count, inputs.size), untried)
         require(not fault, f"It {fault}. Return count distinct rows from situation.candidates, with a reason each.")
         return chosen
 

@@ -8,8 +8,8 @@ from designer.plugin import Aim, Fit, Method, Options, hookimpl
 class BoundOptions(Options):
     """Options of `confidence-bound`."""
 
-    optimism: float = Field(default=1.0, ge=0)
-    """Standard deviations added to a prediction; 0 takes the best predictions, and more explores more."""
+    optimism: float = Field(default=1.0, ge=0, le=3)
+    """How far above the median draw the bound is, in standard deviations: 0 only exploits, and more explores."""
 
 
 @hookimpl

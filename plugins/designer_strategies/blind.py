@@ -71,5 +71,5 @@ class Balanced:
 
 
 def _pair_counts(communities: Bools | Floats, *, constant: bool = False) -> Floats:
-    columns = np.column_stack([communities, np.ones((len(communities), int(constant)))])
+    columns = np.column_stack([communities, np.ones((len(communities), int(constant)))]).astype(np.float64)
     return columns.T @ columns

@@ -1,6 +1,7 @@
 """Choosing communities in order to find the best."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -14,34 +15,38 @@ _SHORTLIST = 1000
 
 @dataclass(frozen=True)
 class ConfidenceBound:
-    """The upper confidence bound, with the variance lowered after each pick."""
+    """An upper confidence bound, which narrows around pending wells and after each pick.
+
+    The bound is a quantile of the draws. A mean plus standard deviations would promise less than no pathogen,
+    or more than all of the well, wherever the draws are lopsided.
+    """
 
     options: BoundOptions
 
     def choose(self, situation: Situation, count: int, rng: np.random.Generator) -> tuple[Bools, list[str]]:
-        """Pick, one after another, the highest bound given the pending wells and the picks before it."""
-        found, bounds = situation.candidates.search(lambda batch: self._bound(situation, batch), rng)
+        """Pick the highest bound, one after another."""
+        aim = situation.aim
+        found, bounds = situation.candidates.search(lambda batch: self._bound(aim.draws(batch, _DRAWS)), rng)
         shortlist = found[np.argsort(-bounds)[: max(_SHORTLIST, 2 * count)]]
         communities = np.concatenate([shortlist, situation.pending])
-        draws = situation.aim.draws(communities, _DRAWS)
-        doubt = Doubt(communities, np.nan_to_num(draws)[..., None], situation.aim.noise**2)
-        for place in range(len(shortlist), len(communities)):
-            doubt.observe(place)
-        picks: list[int] = []
-        for _ in range(count):
-            bound = (draws.mean(axis=0) + self.options.optimism * np.sqrt(doubt.variance))[: len(shortlist)]
-            bound[picks] = -np.inf
-            picks.append(int(bound.argmax()))
-            doubt.observe(picks[-1])
-        return shortlist[picks], ["could be among the best"] * count
+        # A pending community that lacks a strain of the goal has no score, and tells nothing.
+        draws = np.nan_to_num(aim.draws(communities, _DRAWS))
+        doubt, middle = Doubt(communities, draws[..., None]), np.median(draws, axis=0)
+        hope = (self._bound(draws) - middle) / np.sqrt(np.maximum(doubt.variance, 1e-30))
+        picks = doubt.pick(count, len(shortlist), aim.noise**2, lambda variance, _: middle + hope * np.sqrt(variance))
+        sure = np.argsort(-middle[: len(shortlist)])[:count]
+        reasons = [
+            "predicted to be among the best" if pick in sure else "uncertain, and could be among the best"
+            for pick in picks
+        ]
+        return shortlist[picks], reasons
 
     def rate(self, situation: Situation, communities: Bools, plates: Bools) -> Floats:
         """Return the mean bound of each plate's wells."""
-        return np.asarray(plates @ self._bound(situation, communities) / plates.sum(axis=1))
+        return np.asarray(plates @ self._bound(situation.aim.draws(communities, _DRAWS)) / plates.sum(axis=1))
 
-    def _bound(self, situation: Situation, communities: Bools) -> Floats:
-        draws = situation.aim.draws(communities, _DRAWS)
-        return np.asarray(draws.mean(axis=0) + self.options.optimism * draws.std(axis=0))
+    def _bound(self, draws: Floats) -> Floats:
+        return np.asarray(np.quantile(draws, NormalDist().cdf(self.options.optimism), axis=0))
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,14 @@ class Thompson:
     def choose(self, situation: Situation, count: int, rng: np.random.Generator) -> tuple[Bools, list[str]]:
         """Search all the landscapes at once, and let each in turn take its best."""
         found, scores = situation.candidates.search(lambda batch: situation.aim.draws(batch, _DRAWS), rng)
+        # A landscape whose best community is pending has had its turn.
+        turns = np.zeros(_DRAWS)
+        if len(situation.pending):
+            turns += (situation.aim.draws(situation.pending, _DRAWS) > scores.max(axis=1, keepdims=True)).sum(axis=1)
         picks: list[int] = []
-        for turn in range(count):
-            picks.append(int(scores[turn % _DRAWS].argmax()))
+        for _ in range(count):
+            landscape = turns.argmin()
+            turns[landscape] += 1
+            picks.append(int(scores[landscape].argmax()))
             scores[:, picks[-1]] = -np.inf
         return found[picks], ["the best in one plausible landscape"] * count
