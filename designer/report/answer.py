@@ -1,5 +1,8 @@
 """The top of a landscape's report: the best community, how far to trust it, and what to do next."""
 
+from pathlib import Path
+
+from designer.data.pool import split_community
 from designer.errors import counted, listed
 from designer.planning.best import Best
 from designer.planning.review import outlook
@@ -11,12 +14,12 @@ _TRUST = {
     "too few communities": "Too early to tell",
     "no better than the mean": "Not yet: no better than guessing",
     "never varied": "Nothing to predict",
-    "partly predictable": "As a rough guide",
-    "predictable": "Well enough to act on",
+    "partly predictable": "Only as a rough guide",
+    "predictable": "Enough to test its picks",
 }
 """The answer for each verdict, the most doubtful first."""
-_SPELT_OUT = 60
-"""A community with a longer name is left to the card."""
+SPELT_OUT = 80
+"""A community with a longer name is left to the tables."""
 
 
 def headline(subject: Subject) -> str:
@@ -31,9 +34,7 @@ def headline(subject: Subject) -> str:
             return f"Every measured community has the same {names}."
         return f"The fit cannot predict {names} yet, so its best communities are guesses."
     leader, goal = subject.best.top.iloc[0], subject.ranked_by
-    who = (
-        leader["community"] if len(leader["community"]) <= _SPELT_OUT else f"a community of {leader['strains']} strains"
-    )
+    who = _called(leader["community"])
     if subject.goal.is_learning:
         return f"The highest {subject.aims[0]} is predicted for {who}."
     if not leader.get("meets_thresholds", True):
@@ -47,6 +48,10 @@ def cards(subject: Subject) -> list[Card]:
     return [*best, *([_trust(subject)] if len(subject.wells) else []), _next(subject)]
 
 
+def _called(community: str) -> str:
+    return community if len(community) <= SPELT_OUT else f"a community of {len(split_community(community))} strains"
+
+
 def _verdict(subject: Subject) -> str:
     return str(min(subject.scores["verdict"][subject.aims or subject.focus], key=list(_TRUST).index))
 
@@ -57,31 +62,34 @@ def _best(subject: Subject, best: Best) -> Card:
     value, low, high = map(number, predicted[first])
     seen = number(leader[f"{first}_measured"])
     details = [
-        f"Nine in ten new wells of {leader['community']} should read {low} to {high}. "
+        f"The 90% band for a new well of {_called(leader['community'])} is {low} to {high}. "
         + (f"It was measured at {seen}." if seen else "It has not been measured.")
     ]
     if others:
         details.append(f"Also predicted: {listed((f'{name} {banded(*predicted[name])}' for name in others), 4)}.")
     if len(best.smallest) and (small := best.smallest.iloc[0])["strains"] < leader["strains"]:
-        details.append(f"With {counted(small['strains'], 'strain')}, {small['community']} is nearly as good.")
+        details.append(f"Smaller, and nearly as good: {_called(small['community'])}.")
     if not seen and subject.leader:
         reading = number(subject.held_out[0][first][subject.leader])
-        details.append(f"The leader among those measured is {subject.leader}, at {reading}.")
+        details.append(f"The leader among those measured is {_called(subject.leader)}, at {reading}.")
     if subject.goal.is_learning:
-        details.append("No goal is set; give one, such as --minimize, to rank by something else.")
+        details.append(f"No goal is set, so this is the most {first}.")
     return Card("The best community", f"{first} of about {value}", details)
 
 
 def _trust(subject: Subject) -> Card:
-    details = []
-    for name, score in subject.scores.loc[(subject.aims or subject.focus)[:3]].iterrows():
-        if score["verdict"].endswith("predictable"):
-            details.append(
-                f"In communities that it did not see, the fit explains {score['r2']:.0%} of the variance in {name}, "
-                f"and is typically off by {number(score['error'])}."
-            )
-        else:
-            details.append(f"{name}: {score['verdict']} ({score['communities']:,} measured).")
+    verdicts, named = subject.scores["verdict"], subject.scores.loc[(subject.aims or subject.focus)[:3]]
+    skilled = named["verdict"].str.endswith("predictable")
+    explained = " and ".join(
+        f"{score['r2']:.0%} of the variance in {name} (typical error {number(score['error'])})"
+        for name, score in named[skilled].iterrows()
+    )
+    details = [f"In communities that it did not see, the fit explains {explained}."] * bool(explained)
+    details += [
+        f"{name}: {one['verdict']} ({one['communities']:,} measured)." for name, one in named[~skilled].iterrows()
+    ]
+    if len(verdicts) > len(named):
+        details.append(f"Of {len(verdicts)} responses, {(verdicts == 'predictable').sum()} can be predicted well.")
     if len(subject.forecasts):
         plate = subject.forecasts["plate"].max()
         last = subject.forecasts[subject.forecasts["plate"] == plate].iloc[0]
@@ -90,7 +98,14 @@ def _trust(subject: Subject) -> Card:
             f"{last['response']} fell inside the 90% bands that were given beforehand."
         )
     if subject.best and not subject.best.top["measured"].iloc[0]:
-        details.append("The highest of many predictions tends to be too high, so measure it first.")
+        name = subject.aims[0]
+        low, high = subject.held_out[0][name].agg(["min", "max"])
+        details.append(
+            "The best of many predictions tends to be too good, so measure it first."
+            if low <= subject.best.top[name].iloc[0] <= high
+            else f"The best is predicted outside the range of {name} that was measured ({number(low)} to "
+            f"{number(high)}), so it is an extrapolation: measure it first."
+        )
     return Card("How far to trust it", _TRUST[_verdict(subject)], details)
 
 
@@ -103,7 +118,11 @@ def _next(subject: Subject) -> Card:
         step = ["record", subject.name, "FILE", "--plate", str(waiting[0])]
         why = f"Proposed, with no readings yet: plate {listed(waiting)}."
         return Card(question, f"Grow and record plate {waiting[0]}", [why, *checks], step)
-    step = ["propose", subject.name] if state else ["init", "DIR", "--from", subject.name]
+    step = (
+        ["propose", subject.name]
+        if state
+        else ["init", "DIR", "--from", subject.name if Path(study.name).is_file() else "TABLE"]
+    )
     if not len(subject.wells):
         answer = "Propose another plate" if state and state.plates else "Propose the first plate"
         return Card(question, answer, ["It needs no data: its communities are spread over the pool.", *checks], step)
@@ -114,4 +133,4 @@ def _next(subject: Subject) -> Card:
     ahead = outlook(study.planner(subject.given_goal, subject.constraints))
     if ahead.worthwhile:
         return Card(question, "Run another plate", [ahead.reason, *checks], step)
-    return Card(question, "Confirm the best with replicates", [ahead.reason, *checks])
+    return Card(question, "Confirm with replicates", [ahead.reason, *checks], [*step, "--new", "0"] if state else step)

@@ -72,7 +72,8 @@ class Chart:
         with self._drawn() as (figure, spots), warnings.catch_warnings():
             # The viewer's own fonts draw the text, so a character that matplotlib's font lacks is no loss.
             warnings.filterwarnings("ignore", "Glyph .* missing from")
-            FigureCanvasSVG(figure).print_svg(stream, metadata=_UNDATED["svg"])
+            # Unlike savefig, this draws only once, and leaves the figure measured in points, as the spots need.
+            FigureCanvasSVG(figure).print_svg(stream, metadata=_UNDATED["svg"])  # type: ignore[no-untyped-call]
         drawing = stream.getvalue()
         # Matplotlib numbers its groups from 1 in every figure, and a page must not repeat an id.
         drawing = re.sub(r'<g id="[^"]*"', "<g", drawing[drawing.index("<svg") : drawing.rindex("</svg>")])

@@ -53,7 +53,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def label(name: object, most: int = 24) -> str:
+def label(name: object, most: int = 26) -> str:
     """Shorten a name in its middle, since strains of one species differ at the end."""
     text = printable(str(name))
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"

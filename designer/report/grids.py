@@ -10,7 +10,7 @@ from designer.report.words import number
 
 MOST_NAMES = 40
 """More names than this along one side cannot be read on a printed page."""
-_LARGEST_CELL = 0.45
+_LARGEST_CELL = 0.6
 
 
 def heat_map(
@@ -27,9 +27,7 @@ def heat_map(
     ``reading`` says what a cell is, with places for its ``{row}`` and ``{column}``. Past `MOST_NAMES`, the rows and
     columns with the least in them are left out, and the caption says so.
     """
-    sizes = effects.abs()
-    kept = [sizes.sum(axis=side).rank(method="first", ascending=False) <= MOST_NAMES for side in ("columns", "index")]
-    shown = effects.loc[kept[0], kept[1]]
+    shown = effects.loc[_largest(effects), _largest(effects.T)]
     if shown.shape != effects.shape:
         caption += (
             f" Shown are the {len(shown)} of {len(effects)} rows and {shown.shape[1]} of {effects.shape[1]} columns "
@@ -67,3 +65,10 @@ def heat_map(
         ]
 
     return Chart(name, title, caption, size, draw)
+
+
+def _largest(effects: pd.DataFrame) -> "pd.Series[bool]":
+    """Mark every row, or where they are too many, those with the most in them."""
+    sizes = effects.abs().sum(axis="columns")
+    ranks = sizes.rank(method="first", ascending=False)
+    return ranks <= (MOST_NAMES if len(sizes) <= MOST_NAMES else np.clip(np.count_nonzero(sizes), 1, MOST_NAMES))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from designer.campaign.campaign import Campaign
@@ -20,7 +21,7 @@ from designer.report.page import Block, Part, Report, Table
 from designer.report.plates import plate_charts
 from designer.report.predictions import best_chart, held_out_chart, progress_chart
 from designer.report.subject import Subject
-from designer.report.words import banded, command
+from designer.report.words import banded
 
 MOST_LISTED = 40
 _MOST_PLATES, _MOST_AIMS, _TERMS = 24, 4, 5
@@ -82,20 +83,30 @@ def _best(subject: Subject) -> list[Block]:
     }
     return [
         best_chart(subject, best.top),
-        *(Table(title, _listing(table, subject.aims)) for title, table in tables.items() if len(table)),
+        *(block for title, table in tables.items() if len(table) for block in _listing(subject, title, table)),
         [note for note in best.notes if note not in subject.study.landscape.notes],
     ]
 
 
-def _listing(communities: pd.DataFrame, aims: list[str]) -> pd.DataFrame:
-    table = communities.filter(["community", "strains", "score", "meets_thresholds"])
-    table = table.rename(columns={"meets_thresholds": "meets thresholds"})
-    for name in aims[:_MOST_AIMS]:
+def _listing(subject: Subject, title: str, communities: pd.DataFrame) -> list[Block]:
+    """Tabulate communities; where their names are long, the strains that all of them hold are listed once."""
+    table, pool, shared = communities[["community", "strains"]], subject.wells.pool, ""
+    if "meets_thresholds" in communities and not communities["meets_thresholds"].all():
+        table["meets thresholds"] = communities["meets_thresholds"]
+    for name in subject.aims[:_MOST_AIMS]:
         table[f"predicted {name}"] = list(map(banded, *(communities[name + end] for end in ("", "_low", "_high"))))
-        table[f"measured {name}"] = communities[f"{name}_measured"]
+    if len(subject.aims) == 1:
+        table["measured"] = communities[f"{subject.aims[0]}_measured"]
+    else:
+        table["measured"] = communities["measured"]
     if len(table) > 1:
         table.insert(0, "", range(1, len(table) + 1))
-    return table.dropna(axis="columns", how="all")
+        members = pool.communities(table["community"])
+        common = np.all(members, axis=0, keepdims=True)
+        if table["community"].str.len().max() > answer.SPELT_OUT and common.any():
+            table["community"] = [f"core+{rest}" if rest else "core" for rest in pool.names(members & ~common)]
+            shared = f"The core, which all of these hold, is {pool.names(common)[0]}."
+    return [Table(title, table.dropna(axis="columns", how="all")), shared]
 
 
 def _plates(plates: list[Chart]) -> list[Block]:
@@ -108,7 +119,7 @@ def _plates(plates: list[Chart]) -> list[Block]:
 def _accuracy(subject: Subject) -> list[Block]:
     stricter = (
         "These scores come with the fit, whose settings may have been tuned on every community, which flatters it. "
-        f"For a stricter test, which tunes afresh in each fold, run: {command(['evaluate', subject.name])}"
+        "For a stricter test, which tunes afresh in each fold, run designer evaluate."
     )
     return [held_out_chart(subject), [*verdicts(subject.study.landscape), stricter]]
 

@@ -24,7 +24,8 @@ def methods(subject: Subject) -> list[Block]:
     used: list[tuple[Kind, str]] = []
     if len(wells):
         solver, basis = (study.model.resolved()[kind] for kind in ("solver", "basis"))
-        used += [("solver", solver["name"]), ("basis", basis["name"])]
+        # The effects are in the Walsh basis, whichever basis was fitted.
+        used += [("solver", solver["name"]), ("basis", basis["name"]), ("basis", "walsh")]
         releases = dict.fromkeys(f"{method['package']} {method['version']}" for method in (solver, basis))
         data = study.landscape.data
         sentences += [_SCALES[study.scaling.scale].format(total=study.scaling.total)] * bool(data.is_abundance.any())
@@ -41,8 +42,8 @@ def methods(subject: Subject) -> list[Block]:
     sentences.append(f"The analysis used {software()}.")
     plates = _plates(study.campaign) if study.campaign else pd.DataFrame()
     used += [("strategy", name) for name in plates.get("strategy", [])]
-    # The effects are in the Walsh basis whichever basis was fitted. A strategy's plugin may since have been removed.
-    installed = [registry().installed.get(method) for method in [*used, *[("basis", "walsh")] * bool(len(wells))]]
+    # A strategy's plugin may since have been removed.
+    installed = [registry().installed.get(method) for method in used]
     citations = dict.fromkeys(entry.method.citation for entry in installed if entry and entry.method.citation)
     return [" ".join(sentences), Table("How each plate was chosen", plates), [f"Cite: {text}" for text in citations]]
 

@@ -1,8 +1,11 @@
 """Figures of the interactions between taxa."""
 
+from typing import Any
+
 import networkx as nx
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -12,7 +15,7 @@ from designer.report.drawing import BLUE, GREY, INK, KINDS, ORANGE, RED, by_sign
 from designer.report.grids import heat_map
 from designer.series.network import Network
 
-_MOST_EDGES, _MOST_NAMES = 400, 30
+_MOST_EDGES, _ALL_NAMED, _NAMES_IN_A_CROWD = 300, 60, 10
 _OTHER = (GREY, "o")
 
 
@@ -36,80 +39,76 @@ def network_chart(network: Network, seed: int) -> Chart:
     """Draw the taxa that the strongest interactions link, naming the best connected."""
     links = network.edges.drop_duplicates(["source", "target"])
     edges = links[:_MOST_EDGES]
-    nodes = network.nodes.set_index("taxon")
-    nodes = nodes[nodes.index.isin([*edges["source"], *edges["target"]])]
+    arrows = pd.concat([edges["source"], edges["target"]]).value_counts()
+    nodes = network.nodes.set_index("taxon").loc[arrows.index]
     groups = nodes.get("group", pd.Series("", nodes.index))
     looks = dict(zip(groups[groups != ""].value_counts().index, KINDS[1:5], strict=False))
-    crowded = len(nodes) > 2 * _MOST_NAMES
+    crowded = len(nodes) > _ALL_NAMED
 
     def draw(figure: Figure) -> list[Spot]:
         axes, places = figure.subplots(), _places(edges, seed).loc[nodes.index]
-        starts, ends = (places.loc[edges[end]].to_numpy() for end in ("source", "target"))
-        steps = ends - starts
-        # Arrows stop short, so that the taxon's marker does not hide their heads.
-        lengths = np.maximum(np.hypot(*steps.T), 1e-9)[:, None]
-        steps *= np.maximum(1 - (0.012 if crowded else 0.03) / lengths, 0.5)
-        arrows = {
-            "angles": "xy",
-            "scale_units": "xy",
-            "scale": 1,
-            "width": 0.0012 if crowded else 0.002,
-            "headwidth": 5,
-        }
-        axes.quiver(*starts.T, *steps.T, color=by_sign(edges["effect"]), alpha=0.65, **arrows)
-        areas = (10 if crowded else 45) * nodes["neighbours"] ** 0.7 + 5
+        _name_some(axes, places, _NAMES_IN_A_CROWD if crowded else len(places))
+        _arrows(axes, edges, places, 0.5 if crowded else 1.0)
+        areas = (8 if crowded else 45) * arrows**0.7 + 12
         for name, own in places.groupby(groups.where(groups.isin(looks), "")):
             colour, marker = looks.get(name, _OTHER)
-            axes.scatter(
-                own["x"], own["y"], areas[own.index], colour, marker=marker, edgecolors="white", linewidths=0.5
-            )
-        named: list[tuple[float, float]] = []
-        for taxon, x, y in places.itertuples():
-            room = 0.02 * len(label(taxon, 20))
-            if len(named) < (10 if crowded else 2 * _MOST_NAMES) and all(
-                abs(x - a) > room or abs(y - b) > 0.07 for a, b in named
-            ):
-                named.append((x, y))
-                backing = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
-                axes.annotate(
-                    label(taxon, 20), (x, y), (0, 8), textcoords="offset points", ha="center", size=7.5, bbox=backing
-                )
-        axes.set(xlim=(-1.12, 1.12), ylim=(-1.05, 1.1))
+            axes.scatter(own["x"], own["y"], areas[own.index], colour, marker=marker, edgecolors="w", linewidths=0.5)
+        axes.set(xlim=(-1.15, 1.15), ylim=(-1.05, 1.12))
         axes.set_axis_off()
         key = [(mark(colour, "", linestyle="-"), name) for colour, name in ((BLUE, "raises"), (RED, "lowers"))]
         key += [(mark(*look), label(name)) for name, look in looks.items()]
         legend(figure, key + [(mark(*_OTHER), "other groups")] * (groups.nunique() > len(looks) > 0), 4)
         return [
-            Spot(axes, x, y, f"{taxon}\n{groups[taxon]}\nacts on {acts}, is affected by {affected}", 5)
+            Spot(axes, x, y, f"{taxon}\nActs on {acts}, is affected by {affected}\n{groups[taxon]}".strip(), 5)
             for taxon, x, y, acts, affected in places.join(nodes[["out_degree", "in_degree"]]).itertuples()
         ]
 
-    caption = "An arrow runs from a taxon to one whose later reads it predicts. Larger taxa have more neighbours."
+    caption = "An arrow runs from a taxon to one whose later reads it predicts. Larger taxa have more arrows."
     if len(links) > len(edges):
         caption += f" Shown are the strongest {len(edges)} of {counted(len(links), 'link')}."
-    return Chart("network", "The network", caption, (PAGE_WIDTH, 6.5 if crowded else 5.0), draw)
+    return Chart("network", "The network", caption, (PAGE_WIDTH, 7.0 if crowded else 5.0), draw)
 
 
 def _places(edges: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Lay the taxa out by springs, within -1 to 1."""
     graph = nx.from_pandas_edgelist(edges)
-    # A weak tie to an unseen centre keeps separate parts from flying apart and squeezing the rest.
-    graph.add_edges_from([(0, taxon) for taxon in graph], weight=0.08)
-    found = nx.spring_layout(graph, iterations=100, seed=seed)
-    places = pd.DataFrame(found, index=["x", "y"]).T.drop(0)
+    nx.set_edge_attributes(graph, 0.25, "weight")
+    # A tie to an unseen centre keeps separate parts from flying apart and squeezing the rest.
+    graph.add_edges_from([(0, taxon) for taxon in graph], weight=0.1)
+    places = pd.DataFrame(nx.spring_layout(graph, iterations=100, seed=seed), index=["x", "y"]).T.drop(0)
     return 2 * (places - places.min()) / (places.max() - places.min()) - 1
+
+
+def _arrows(axes: Axes, edges: pd.DataFrame, places: pd.DataFrame, weight: float) -> None:
+    starts, ends = (places.loc[edges[end]].to_numpy() for end in ("source", "target"))
+    # They stop short, so that a taxon's marker does not hide their heads.
+    lengths = np.maximum(np.hypot(*(ends - starts).T), 1e-9)
+    steps = (ends - starts) * np.maximum(1 - 0.025 * weight / lengths, 0.5)[:, None]
+    in_data: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1}
+    axes.quiver(*starts.T, *steps.T, color=by_sign(edges["effect"]), width=0.002 * weight, headwidth=5, **in_data)
+
+
+def _name_some(axes: Axes, places: pd.DataFrame, most: int) -> None:
+    """Name the first taxa whose names do not run into an earlier one."""
+    named: list[tuple[float, float]] = []
+    backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5}
+    for taxon, x, y in places.itertuples():
+        name = label(taxon, 20)
+        if len(named) < most and all(abs(x - a) > 0.017 * len(name) or abs(y - b) > 0.06 for a, b in named):
+            named.append((x, y))
+            axes.annotate(name, (x, y), (0, 7), textcoords="offset points", ha="center", size=7.5, bbox=backing)
 
 
 def degrees_chart(network: Network) -> Chart:
     """Draw how many taxa have each number of links, against links that fall at random."""
     degrees = network.degrees.set_index("degree")
-    series = {"taxa_out": (BLUE, "o", "acts on"), "taxa_in": (ORANGE, "s", "is affected by")}
+    series = {"taxa_out": (BLUE, "o", "acts on"), "taxa_in": (ORANGE, "x", "is affected by")}
 
     def draw(figure: Figure) -> list[Spot]:
         axes = figure.subplots()
         axes.plot(degrees["at_random"], color=INK, linewidth=1, label="at random")
         for column, (colour, marker, name) in series.items():
-            axes.plot(degrees[column][degrees[column] > 0], marker, color=colour, label=name, alpha=0.8)
+            axes.plot(degrees[column][degrees[column] > 0], marker, color=colour, label=name, markeredgewidth=1.5)
         axes.set(xlabel="number of other taxa", ylabel="taxa")
         axes.set_yscale("symlog", linthresh=1, linscale=0.3)
         axes.set_ylim(bottom=0)

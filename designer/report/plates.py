@@ -42,7 +42,7 @@ def plate_charts(subject: Subject) -> list[Chart]:
     plates, charts = subject.study.campaign.plates if subject.study.campaign else {}, []
     sizes = {str(number): plate.manifest.size for number, plate in plates.items()}
     for (round_, plate), own in wells.groupby(["round", "plate"], sort=False):
-        # Without a column that tells its plates apart, a table's wells cannot be placed.
+        # A table that repeats a well without naming its plates cannot be laid out.
         if own["well"].is_unique:
             large = own["row"].max() >= SHAPES[96][0] or own["column"].max() >= SHAPES[96][1]
             size = sizes.get(str(plate), 384 if large else 96)
@@ -60,7 +60,7 @@ def _wells(subject: Subject) -> pd.DataFrame:
     wells["excluded"] = np.where(measured.excluded, measured.text("excluded"), "")
     wells["flags"] = ""
     for finding in subject.findings:
-        wells.loc[np.unique(finding.rows), "flags"] += f"\nFlagged: {finding.check}"
+        wells.loc[wells.index.isin(finding.rows), "flags"] += f"\nFlagged: {finding.check}"
     wells["left out"] = measured.excluded
     wells["flagged"] = (wells["flags"] != "") | (wells["correction"] != "") | measured.excluded
     wells[["reading", *(f"predicted{end}" for end in _ENDS)]], wells["basis"] = np.nan, ""
@@ -127,7 +127,7 @@ def _plate(wells: pd.DataFrame, plate: str, round_: str, size: int, response: st
         figure.colorbar(colours, bar, label=meaning)
         _frame(axes, rows, columns)
         _draw_wells(axes, wells, colours.to_rgba(np.ma.masked_invalid(values.to_numpy())), 72 * pitch)
-        return [Spot(axes, well.column, well.row, _about(well, response), 36 * pitch) for well in wells.itertuples()]
+        return [_spot(axes, well, response, 36 * pitch) for well in wells.itertuples()]
 
     title = ", ".join(filter(None, [f"Plate {plate}".strip(), round_ and f"round {round_}"]))
     flagged = f"; {wells['flagged'].sum()} flagged" if wells["flagged"].any() else ""
@@ -161,7 +161,7 @@ def _draw_wells(axes: Axes, wells: pd.DataFrame, fills: Floats, pitch: float) ->
         axes.legend(handles=key, loc="upper left", bbox_to_anchor=(0, 0), ncols=len(key), **tight)
 
 
-def _about(well: Any, response: str) -> str:
+def _spot(axes: Axes, well: Any, response: str, radius: float) -> Spot:
     lines = [f"{well.well} ({well.role})" if well.role else well.well, well.community]
     if response:
         lines.append(f"Measured {response}: {number(well.reading) or 'no reading'}")
@@ -170,4 +170,4 @@ def _about(well: Any, response: str) -> str:
         value = number(well.predicted) if np.isnan(low) else banded(well.predicted, low, high)
         lines.append(f"Predicted{well.basis}: {value}")
     lines += [well.correction, well.flags.strip(), well.excluded and f"Left out ({well.excluded})"]
-    return "\n".join(filter(None, lines))
+    return Spot(axes, well.column, well.row, "\n".join(filter(None, lines)), radius)

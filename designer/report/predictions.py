@@ -49,7 +49,8 @@ def best_chart(subject: Subject, top: pd.DataFrame) -> Chart:
         widths = [max(0.25 * len(strains), 2), *[3] * len(aims)]
         grid, *beside = panels(figure, len(widths), len(widths), width_ratios=widths)
         for held, colour in ((~members, PALE), (members, INK)):
-            grid.scatter(*np.nonzero(held)[::-1], 42, colour, linewidths=0)
+            y, x = np.nonzero(held)
+            grid.scatter(x, y, s=42, color=colour, linewidths=0)
         name_rows(grid, (rows + 1).tolist())
         name_columns(grid, strains, PAGE_WIDTH * widths[0] / sum(widths))
         grid.spines[:].set_visible(False)
@@ -80,11 +81,11 @@ def best_chart(subject: Subject, top: pd.DataFrame) -> Chart:
 def held_out_chart(subject: Subject) -> Chart:
     """Draw held-out predictions against measurements: a panel per function, and one for all abundances."""
     (measured, predicted), pool = subject.held_out, subject.wells.pool
-    strains = [name for name in measured if name in pool]
-    alone = [str(name) for name in measured if name not in pool or name in subject.focus][
-        : _MOST_PANELS - bool(strains)
-    ]
-    groups = [(name, [name]) for name in alone] + [("abundances", strains)] * bool(strains)
+    strains = [name for name in measured.columns if name in pool]
+    alone = [name for name in measured.columns if name not in pool or name in subject.focus]
+    groups = [(name, [name]) for name in alone[: _MOST_PANELS - bool(strains)]] + [("abundances", strains)] * bool(
+        strains
+    )
     columns = 2 if len(groups) == 4 else min(len(groups), 3)
 
     def draw(figure: Figure) -> list[Spot]:

@@ -3,11 +3,12 @@
 from textwrap import fill
 
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from designer.planning.rehearsal_results import MEASURES, Rehearsal
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
-from designer.report.drawing import GREY, KINDS, label, legend, mark, panels
+from designer.report.drawing import GREY, KINDS, PALE, label, legend, mark, panels
 from designer.report.words import banded
 
 
@@ -36,7 +37,8 @@ def rehearsal_figure(rehearsal: Rehearsal) -> Chart:
             axes.grid(axis="y")
         figure.suptitle(label(title, 70), fontweight="bold")
         entries = [(mark(*look, linestyle="-"), name) for name, look in looks.items()]
-        legend(figure, [*entries, (mark(GREY, "", linestyle="--"), f"enough ({rehearsal.enough:g})")], 4)
+        entries.append((mark(GREY, "", linestyle="--"), f"enough ({rehearsal.enough:g})"))
+        legend(figure, [*entries, (Patch(color=PALE), "10th to 90th percentile")], 4 if len(measures) > 1 else 2)
         return spots
 
     caption = "Lines are medians over repeats, and bands run from the 10th to the 90th percentile."

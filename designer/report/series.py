@@ -83,10 +83,10 @@ def _headline(evaluation: Evaluation | None, network: Network, models: pd.DataFr
         return "No taxon could be modelled."
     if evaluation is None:
         found = counted(len(network.edges), "interaction")
-        return f"The models of {counted(len(models), 'taxon', 'taxa')} hold {found}, untested on held-out samples."
+        return f"The models of {counted(len(models), 'taxon', 'taxa')} hold {found}, not yet put to the test."
     if evaluation.model >= 1:
         return "The model forecasts no better than repeating the last sample."
-    links = "and interactions help" if evaluation.interactions_help else "but interactions add nothing to that"
+    links = "and interactions help" if evaluation.interactions_help else "but interactions add nothing overall"
     return f"The model forecasts better than repeating the last sample, {links}."
 
 
@@ -109,7 +109,7 @@ def _trust(evaluation: Evaluation | None) -> Card:
         why = (
             "Pseudo-R² is measured on the samples that were fitted, which flatters a model that chose from many terms."
         )
-        return Card(question, "Not tested yet", [why, "Until it is, treat the interactions as hypotheses."])
+        return Card(question, "Not tested yet", [why, "Treat the interactions as hypotheses."])
     details = [
         f"Holding out {evaluation.held_out}, the median taxon's deviance is {evaluation.model:.2f} times that of "
         f"repeating the last sample, and {evaluation.own_lag:.2f} times without interactions.",
@@ -163,6 +163,10 @@ def _interactions(network: Network, seed: int, filtered: bool) -> list[Block]:
     if network.edges.empty:
         return [f"No interaction between taxa was selected{' at these thresholds' * filtered}."]
     strongest = network.edges[["source", "target", "lag", "effect", "stability"]][:_ROWS]
+    if "group" in network.nodes:
+        groups = network.nodes.set_index("taxon")["group"]
+        named = groups.index.to_series() + " (" + groups + ")"
+        strongest = strongest.assign(source=strongest["source"].map(named), target=strongest["target"].map(named))
     names = {"source": "acting", "target": "affected", "lag": "samples later"}
     return [
         "An effect is the change in a taxon's log reads for one standard deviation of another, earlier. "

@@ -53,10 +53,9 @@ def forecast_chart(evaluation: Evaluation) -> Chart:
 
     def draw(figure: Figure) -> list[Spot]:
         counts, axes = panels(figure, 2, 2)
-        ends = min(taxa["model"].min(), 0.5), max(taxa["model"].max(), 2)
-        _histogram(
-            counts, taxa["model"], np.geomspace(*ends, 25).tolist(), "deviance, relative to the last sample's", 1
-        )
+        far = max(1 / taxa["model"].min(), taxa["model"].max(), 2)
+        bins = np.geomspace(1 / far, far, 25).tolist()
+        _histogram(counts, taxa["model"], bins, "deviance, relative to the last sample's", 1)
         cloud(axes, taxa["model"].to_numpy(), (taxa["model"] / taxa["own_lag"]).to_numpy())
         axes.axhline(1, color=INK, linestyle="--", linewidth=1)
         axes.set(xlabel=counts.get_xlabel(), ylabel="with interactions over without")

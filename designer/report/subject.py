@@ -53,8 +53,15 @@ class Subject:
             return []
         functions = [response.name for response in self.wells.responses if response.strain is None]
         of_goal = [name for name in self.goal.responses if is_measured(self.wells, name)]
-        names = self.responses or (of_goal or functions or [DIVERSITY])[:_MOST_IN_FOCUS]
+        names = self.responses or (of_goal or functions or [self._most_measured()])[:_MOST_IN_FOCUS]
         return list(dict.fromkeys(map(self._spelt, names)))
+
+    def _most_measured(self) -> str:
+        """Return the diversity, unless so few wells have every strain counted that one strain is known more often."""
+        values, communities = self.wells.values, self.wells.communities
+        return min(
+            (DIVERSITY, *self.wells.pool.strains), key=lambda name: pd.isna(self.take(name, values, communities)).sum()
+        )
 
     def _spelt(self, name: str) -> str:
         if is_derived(self.wells, name) and is_measured(self.wells, name):

@@ -17,8 +17,8 @@ def number(value: object) -> str:
 
 
 def banded(value: float, low: float, high: float) -> str:
-    """Write a prediction with its band."""
-    return f"{number(value)} ({number(low)} to {number(high)})"
+    """Write a value with its band; what is tiny beside the band's width is 0."""
+    return "{} ({} to {})".format(*(number(0 if abs(x) < 1e-3 * (high - low) else x) for x in (value, low, high)))
 
 
 def slug(name: str) -> str:
