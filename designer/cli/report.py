@@ -63,7 +63,7 @@ def report(
     )
     with use_workers(workers, scheduler):
         made = landscape_report(study, goal, constraints, responses=response, top=top)
-    _write(made, source, out, figures, figure_format, json)
+    _write(made, out, figures, figure_format, json)
 
 
 @series.app.command("report", epilog="Example: designer series report fit --min-stability 0.8")
@@ -100,7 +100,7 @@ def series_report(
             evaluate=evaluate,
             seed=seed,
         )
-    _write(made, folder, out, figures, figure_format, json)
+    _write(made, out, figures, figure_format, json)
 
 
 def _page(source: Path, out: Path | None) -> Path:
@@ -114,7 +114,7 @@ def _page(source: Path, out: Path | None) -> Path:
     return out
 
 
-def _write(made: "Report", source: Path, out: Path, folder: Path | None, format: str, json: bool) -> None:
+def _write(made: "Report", out: Path, folder: Path | None, format: str, json: bool) -> None:
     made.save(out)
     figures = made.save_figures(folder, format) if folder else []
     if json:
@@ -124,5 +124,4 @@ def _write(made: "Report", source: Path, out: Path, folder: Path | None, format:
         show(repr(made))
     say(f"Wrote {out}" + (f", and {counted(len(figures), 'figure')} in {folder}." if folder else "."))
     if words := made.cards[-1].command:
-        # The page names the source without its path, which the terminal needs.
-        next_step(*(source if word == made.title and place else word for place, word in enumerate(words)))
+        next_step(*words)

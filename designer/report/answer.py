@@ -111,24 +111,21 @@ def _trust(subject: Subject) -> Card:
 
 def _next(subject: Subject) -> Card:
     study, state, question = subject.study, subject.study.campaign, "What to do next"
+    source = Path(study.name)
     findings = counted(len(subject.findings), "finding")
     checks = [f"The quality checks have {findings}: see Quality, below."] if subject.findings else []
     if state and state.pending_plates:
         waiting = state.pending_plates
-        step = ["record", subject.name, "FILE", "--plate", str(waiting[0])]
+        step: list[str | Path] = ["record", source, "FILE", "--plate", str(waiting[0])]
         why = f"Proposed, with no readings yet: plate {listed(waiting)}."
         return Card(question, f"Grow and record plate {waiting[0]}", [why, *checks], step)
-    step = (
-        ["propose", subject.name]
-        if state
-        else ["init", "DIR", "--from", subject.name if Path(study.name).is_file() else "TABLE"]
-    )
+    step = ["propose", source] if state else ["init", "DIR", "--from", source if source.is_file() else "TABLE"]
     if not len(subject.wells):
         answer = "Propose another plate" if state and state.plates else "Propose the first plate"
         return Card(question, answer, ["It needs no data: its communities are spread over the pool.", *checks], step)
     if subject.best is None:
         why = "Add it to a plate's readings, or change the goal in campaign.toml."
-        step = ["record", subject.name, "FILE", "--plate", "N"]
+        step = ["record", source, "FILE", "--plate", "N"]
         return Card(question, f"Record {listed(subject.goal.unmeasured(subject.wells))}", [why, *checks], step)
     ahead = outlook(study.planner(subject.given_goal, subject.constraints))
     if ahead.worthwhile:

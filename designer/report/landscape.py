@@ -21,7 +21,7 @@ from designer.report.page import Block, Part, Report, Table
 from designer.report.plates import plate_charts
 from designer.report.predictions import best_chart, held_out_chart, progress_chart
 from designer.report.subject import Subject
-from designer.report.words import banded
+from designer.report.words import banded, source_name
 
 MOST_LISTED = 40
 _MOST_PLATES, _MOST_AIMS, _TERMS = 24, 4, 5
@@ -62,7 +62,7 @@ def landscape_report(
         Part("Quality", _quality(subject)),
         Part("Methods", methods(subject)),
     ]
-    return Report(subject.name, _overview(subject), headline, cards, parts, plates[:-_MOST_PLATES])
+    return Report(source_name(study.name), _overview(subject), headline, cards, parts, plates[:-_MOST_PLATES])
 
 
 def _overview(subject: Subject) -> str:

@@ -32,7 +32,7 @@ class Card(NamedTuple):
     question: str
     answer: str
     details: list[str]
-    command: Sequence[str] = ()
+    command: Sequence[str | Path] = ()
 
 
 Block: TypeAlias = str | list[str] | Table | Chart

@@ -137,7 +137,7 @@ def _plate(wells: pd.DataFrame, plate: str, round_: str, size: int, response: st
 
 def _frame(axes: Axes, rows: int, columns: int) -> None:
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), xticks=[], yticks=[])
-    axes.spines[:].set(visible=True, color=PALE)
+    axes.spines[:].set(visible=True, color=PALE, zorder=0)
     for row in range(rows):
         axes.text(-0.7, row, ascii_uppercase[row], ha="right", va="center", size=8)
     for column in range(columns):

@@ -13,7 +13,7 @@ from designer.files.sheets import PathLike
 from designer.report.network import degrees_chart, interactions_chart, network_chart
 from designer.report.page import Block, Card, Part, Report, Table
 from designer.report.series_charts import effects_chart, fit_chart, forecast_chart, trajectories_chart
-from designer.report.words import number, software, with_options
+from designer.report.words import number, software, source_name, with_options
 from designer.series.evaluation import Evaluation
 from designer.series.network import Network
 from designer.series.results import SeriesFit
@@ -42,7 +42,7 @@ def series_report(
     evaluate
         Score held-out forecasts, which fits the series again for each fold.
     """
-    fit, name = (source, "") if isinstance(source, SeriesFit) else (SeriesFit.open(source), Path(source).resolve().name)
+    fit, folder = (source, None) if isinstance(source, SeriesFit) else (SeriesFit.open(source), Path(source))
     table, summary = fit.taxa(), fit.summary()
     modelled = [one.response for one in fit.stored.responses if one.has_model]
     models = table[table["taxon"].isin(set(modelled) - set(fit.series.outcomes))].dropna(subset="pseudo_r2")
@@ -63,8 +63,9 @@ def series_report(
     ]
     facts = [counted(summary["subjects"], "subject"), counted(summary["samples"], "sample")]
     facts.append(f"{len(models):,} of {counted(len(fit.series.taxa), 'taxon', 'taxa')} modelled")
-    cards = [_found(network, models), _trust(evaluation), _next(evaluation, network, name or "DIR")]
-    return Report(name or "Time series", " · ".join(facts), _headline(evaluation, network, models), cards, parts)
+    cards = [_found(network, models), _trust(evaluation), _next(evaluation, network, folder or "DIR")]
+    title = source_name(folder) if folder else "Time series"
+    return Report(title, " · ".join(facts), _headline(evaluation, network, models), cards, parts)
 
 
 def _drawn(fit: SeriesFit, models: pd.DataFrame, modelled: list[str], asked: Sequence[str]) -> list[str]:
@@ -119,7 +120,7 @@ def _trust(evaluation: Evaluation | None) -> Card:
     return Card(question, good if evaluation.model < 1 else "Not yet", details)
 
 
-def _next(evaluation: Evaluation | None, network: Network, folder: str) -> Card:
+def _next(evaluation: Evaluation | None, network: Network, folder: str | Path) -> Card:
     question = "What to do next"
     if evaluation is None:
         why = "Forecasts of held-out samples show whether the model, and its interactions, are worth anything."

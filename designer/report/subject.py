@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
@@ -30,11 +29,6 @@ class Subject:
     constraints: Constraints | None = None
     responses: Sequence[str] = ()
     top: int = 10
-
-    @property
-    def name(self) -> str:
-        """The source without the folders above it, which mean nothing to whoever is sent the page."""
-        return Path(self.study.name).resolve().name
 
     @property
     def goal(self) -> Goal:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from pathlib import Path
 
 from designer.version import __version__
 
@@ -26,9 +27,14 @@ def slug(name: str) -> str:
     return re.sub(r"[\W_]+", "-", name.casefold())[:40].strip("-")
 
 
-def command(words: Sequence[str]) -> str:
+def source_name(path: str | Path) -> str:
+    """Name a source without the folders above it, which mean nothing to whoever is sent the page."""
+    return Path(path).resolve().name
+
+
+def command(words: Sequence[str | Path]) -> str:
     """Write a command line; ``words`` come after ``designer``."""
-    return shlex.join(["designer", *words])
+    return shlex.join(["designer", *(source_name(word) if isinstance(word, Path) else word for word in words)])
 
 
 def with_options(name: str, options: Mapping[str, object]) -> str:

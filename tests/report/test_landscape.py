@@ -23,12 +23,12 @@ def report(campaign):
     return landscape_report(campaign)
 
 
-def test_it_opens_with_the_answer_and_has_every_part(report):
+def test_it_opens_with_the_answer_and_has_every_part(campaign, report):
     assert report.headline == "To maximize gain, the best bet is A."
     best, trust, step = report.cards
     assert float(best.answer.split()[-1]) == pytest.approx(30, abs=0.5)
     assert trust.answer == "Enough to test its picks"
-    assert step.command == ["record", "gut", "FILE", "--plate", "3"]
+    assert step.command == ["record", campaign.folder, "FILE", "--plate", "3"]
     plates = ["plate-1", "plate-2", "plate-3"]
     effects = ["effects-gain", "pairs-gain", "effects", "orders"]
     assert list(report.figures) == ["best", *plates, "held-out", "progress", *effects]
@@ -131,7 +131,7 @@ def test_a_few_or_constant_readings_still_make_a_page(table, rows):
 def test_a_campaign_before_its_readings(tmp_path):
     campaign = Campaign.create(tmp_path / "new", list("ABCDE"), goal={"maximize": "gain"}, model={"solver": "gp"})
     empty = landscape_report(campaign)
-    assert (empty.cards[-1].command, empty.figures) == (["propose", "new"], {})
+    assert (empty.cards[-1].command, empty.figures) == (["propose", campaign.folder], {})
     assert "no usable readings" in empty.html()
 
     wells = campaign.propose()[0].layout.frame().query("role != 'blank'")
