@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -16,7 +17,7 @@ from designer import limits
 from designer.data.arrays import Floats
 from designer.errors import InputError, listed, notify, suggest
 from designer.files.biom import is_biom, parse_biom
-from designer.files.numbers import parse_numbers
+from designer.files.numbers import is_reading, parse_numbers
 from designer.files.sheets import PathLike, Sheet, cell_text, parse_sheets, read_bytes
 from designer.files.tables import Table, TableLike, find_table, read_table
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LINEAGE_COLUMNS = ("taxonomy", "consensus lineage", "consensuslineage", "lineage")
+_NAME_COLUMNS = ("#otu id", "otu id", "feature id", "feature-id", "otu", "asv", "sample", "taxon")
 _MOTHUR = ("label", "group", "numotus")
 
 
@@ -93,6 +95,8 @@ def read_counts(source: TableLike, label: str | None = None) -> CountTable:
     if not found.counts.size or not np.any(found.counts > 0):
         raise InputError(f"{found.source} holds no counts. It needs a column of names, then columns of reads.")
     for names in (found.taxa, found.samples):
+        if odd := [name for name in names if re.search(r"[\x00-\x1f]", name)]:
+            raise InputError(f"{found.source}: the name {odd[0]!r} holds a control character. Retype it.")
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise InputError(
                 f"{found.source} names {listed(map(repr, repeated))} more than once. Merge or rename them."
@@ -146,8 +150,15 @@ def _from_table(table: Table, label: str | None) -> CountTable:
     mothur = tuple(folded[:3]) == _MOTHUR
     if mothur:
         table = _one_label(table, label)
-    names = tuple(row[1 if mothur else 0] for row in table.rows)
-    places = [place for place in range(3 if mothur else 1, len(folded)) if folded[place] not in LINEAGE_COLUMNS]
+    named = [] if _is_text(table, 0) else [folded.index(name) for name in _NAME_COLUMNS if name in folded]
+    key = 1 if mothur else min(named, default=0)
+    names = tuple(row[key] for row in table.rows)
+    places = [
+        place for place in range(3 * mothur, len(folded)) if place != key and folded[place] not in LINEAGE_COLUMNS
+    ]
+    if notes := [place for place in places if _is_text(table, place)]:
+        notify(f"{table.source}: {listed(table.columns[place] for place in notes)}: text, so not read as counts.")
+        places = [place for place in places if place not in notes]
     columns = tuple(table.columns[place] for place in places)
     if "" in names:
         raise InputError(f"{table.where(names.index(''))} has counts but no name. Name it, or delete the row.")
@@ -160,8 +171,12 @@ def _from_table(table: Table, label: str | None) -> CountTable:
     if mothur:
         used = ~np.isnan(counts).all(axis=0)  # A coarser OTU definition has fewer OTUs than the header.
         return CountTable(table.source, tuple(np.array(columns)[used].tolist()), names, counts.T[used])
-    lineage = next((table.text(name) for name in LINEAGE_COLUMNS if name in folded[1:]), [])
+    lineage = next((table.text(name) for name in LINEAGE_COLUMNS if name in folded), [])
     return CountTable(table.source, names, columns, counts, dict(zip(names, lineage, strict=False)))
+
+
+def _is_text(table: Table, place: int) -> bool:
+    return not any(is_reading(row[place]) for row in table.rows) and any(row[place] for row in table.rows)
 
 
 def _one_label(table: Table, label: str | None) -> Table:

@@ -39,6 +39,8 @@ def load_series(
     Without ``timed``, times are not read, and each sample is its own subject unless there is a column for that.
     """
     table, found = read_samples(samples), read_counts(counts, settings.label)
+    if not len(table):
+        raise InputError(f"{table.source} has no rows. Give one for each sample.")
     ids = sample_ids(table, found.samples + found.taxa)
     found = found.facing(samples=ids).as_reads()
     table, columns, left_out = _match(table, ids, found)

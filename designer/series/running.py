@@ -90,7 +90,7 @@ class Fitted:
         """Return (rows, responses) values as (rows, names), with NaN for a name that was not fitted."""
         places = {name: place for place, name in enumerate(self.series.responses)}
         padded: Floats = np.hstack([values, np.full((len(values), 1), np.nan)])
-        return padded[:, np.array([places.get(name, -1) for name in names])]
+        return padded.take([places.get(name, -1) for name in names], axis=1)
 
     def variance(self, expected: Floats) -> Floats:
         """Return the variance around (..., responses) expected values."""

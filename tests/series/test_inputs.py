@@ -58,6 +58,7 @@ FORMATS = {
     "plain.tsv": PLAIN,
     "semicolons.csv": "My study\n\n" + PLAIN.replace("\t", ";"),
     "turned.csv": "sample,A,B\n007,10,500\n1.10,0,70\n1.1,300,1\n",
+    "annotated.csv": "007,1.10,1.1,OTU,Genus\n10,0,300,A,Blautia\n500,70,1,B,\n",
     "from_r.tsv": PLAIN.removeprefix("taxon\t"),
     "totals.tsv": PLAIN + "Total\t510\t70\t301\n",
     "classic.txt": "# Constructed from biom file\n#OTU ID\t007\t1.10\t1.1\ttaxonomy\n"
@@ -119,6 +120,7 @@ def test_qiime_metadata(shared_data):
         ("c.tsv", PLAIN.replace("300", "-3"), "negative"),
         ("c.tsv", PLAIN.replace("300", "many"), "row 2, column '1.1'"),
         ("c.tsv", PLAIN.replace("B", "A"), "'A' more than once"),
+        ("c.tsv", PLAIN.replace("B", "B\x1b[0m"), "control character"),
         ("c.csv", "t,7,8\nA,250,500\nB,75,49\n", "007 is not 7"),
         ("c.shared", MOTHUR + "0.05\t007\t1\t510\n", "--label"),
         ("c.biom", biom_json()[:-20], "not a whole BIOM"),
