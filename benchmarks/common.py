@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from designer.cli.output import number
+from designer.errors import number
 
 
 def parser(description: str | None, *, data: bool = True) -> argparse.ArgumentParser:

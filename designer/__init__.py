@@ -28,6 +28,9 @@ if TYPE_CHECKING:
     from designer.planning.laboratory import Noise as Noise
     from designer.planning.simulation import simulate as simulate
     from designer.progress import show_progress as show_progress
+    from designer.report.landscape import landscape_report as landscape_report
+    from designer.report.rehearsal import rehearsal_figure as rehearsal_figure
+    from designer.report.series import series_report as series_report
     from designer.series.fitting import fit_series as fit_series
     from designer.series.fitting import regress_outcome as regress_outcome
     from designer.series.results import SeriesFit as SeriesFit
@@ -48,10 +51,13 @@ _HOMES = {
     "demo": "campaign.demo",
     "fit_series": "series.fitting",
     "installed_methods": "contracts.catalogue",
+    "landscape_report": "report.landscape",
     "load": "campaign.study",
     "read_instrument": "bench.readings_instrument",
     "regress_outcome": "series.fitting",
+    "rehearsal_figure": "report.rehearsal",
     "rehearse": "campaign.rehearse",
+    "series_report": "report.series",
     "show_progress": "progress",
     "simulate": "planning.simulation",
     "use_workers": "parallel",

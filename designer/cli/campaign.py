@@ -9,12 +9,12 @@ import typer
 from typer import Argument, Option
 
 from designer.cli import options as shared
+from designer.cli.fitting import Cores, with_cores
 from designer.cli.goals import with_goal_options
 from designer.cli.options import comma_list, key_values
 from designer.cli.output import next_step, plain, say, show, show_json, show_result, show_table
 from designer.cli.table_options import with_columns, with_read_options
 from designer.errors import counted, listed
-from designer.parallel import use_workers
 
 if TYPE_CHECKING:
     from designer.bench.readings import ReadOptions
@@ -112,6 +112,7 @@ def init(
 
 
 @app.command(epilog="Example: designer propose gut --plates 2")
+@with_cores
 def propose(
     folder: shared.Folder,
     seed: shared.Seed = 0,
@@ -126,14 +127,14 @@ def propose(
     solver: shared.Solver = None,
     basis: shared.Basis = None,
     option: shared.MethodOptions = None,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
+    *,
+    cores: Cores,
 ) -> None:
     """Choose the next round's communities, and lay them out on plates."""
     from designer.campaign.campaign import Campaign
 
-    with use_workers(workers, scheduler):
+    with cores:
         made = Campaign.open(folder).propose(
             seed=seed,
             new=new,

@@ -7,10 +7,10 @@ import typer
 from typer import Option
 
 from designer.cli import options as shared
+from designer.cli.fitting import Cores, Fitting, with_cores, with_fitting
 from designer.cli.options import comma_list, key_values
 from designer.cli.output import next_step, say, show_json, show_result
 from designer.errors import counted
-from designer.parallel import use_workers
 
 app = typer.Typer()
 
@@ -20,21 +20,17 @@ Responses = Annotated[
 
 
 @app.command(epilog="Example: designer predict gut --communities ideas.csv --out predicted.csv")
+@with_cores
+@with_fitting
 def predict(
     source: shared.Source,
     communities: Annotated[Path, Option(metavar="TABLE", help="A table with a community column.")],
     out: Annotated[Path, Option(metavar="FILE", help="The table to write: .csv, .tsv or .xlsx.")],
     response: Responses = None,
-    solver: shared.Solver = None,
-    basis: shared.Basis = None,
-    option: shared.MethodOptions = None,
-    scale: shared.Scale = None,
-    total: shared.Total = None,
-    metadata: shared.Metadata = None,
-    seed: shared.Seed = 0,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
+    *,
+    fitting: Fitting,
+    cores: Cores,
 ) -> None:
     """Predict the responses of communities, with 90% bands."""
     from designer.campaign.guard import protect
@@ -42,17 +38,8 @@ def predict(
     from designer.files.output import write_table
 
     protect(out, source, communities)
-    study = load(
-        source,
-        solver=solver,
-        basis=basis,
-        options=key_values(option),
-        scale=scale,
-        total=total,
-        metadata=metadata,
-        seed=seed,
-    )
-    with use_workers(workers, scheduler):
+    study = load(source, **fitting)
+    with cores:
         predicted = study.predict(communities, response)
     write_table(out, predicted)
     if json:
@@ -62,6 +49,7 @@ def predict(
 
 
 @app.command(epilog="Example: designer evaluate gut --solver ensemble,lasso,forest")
+@with_cores
 def evaluate(
     source: shared.Source,
     response: Responses = None,
@@ -82,9 +70,9 @@ def evaluate(
     total: shared.Total = None,
     metadata: shared.Metadata = None,
     seed: shared.Seed = 0,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
+    *,
+    cores: Cores,
 ) -> None:
     """Score predictions on communities that the fit has not seen, and compare solvers."""
     from designer.campaign.guard import protect
@@ -94,7 +82,7 @@ def evaluate(
     if out:
         protect(out, source)
     study = load(source, basis=basis, scale=scale, total=total, metadata=metadata, seed=seed)
-    with use_workers(workers, scheduler):
+    with cores:
         result = study.evaluate(
             solvers=comma_list(solver), options=key_values(option), responses=response, folds=folds, curve=curve
         )
@@ -105,35 +93,22 @@ def evaluate(
 
 
 @app.command(epilog="Example: designer explain gut --response butyrate")
+@with_cores
+@with_fitting
 def explain(
     source: shared.Source,
     response: Responses = None,
     top: Annotated[int, Option(min=1, help="The number of terms for each response.")] = 10,
-    solver: shared.Solver = None,
-    basis: shared.Basis = None,
-    option: shared.MethodOptions = None,
-    scale: shared.Scale = None,
-    total: shared.Total = None,
-    metadata: shared.Metadata = None,
-    seed: shared.Seed = 0,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
+    *,
+    fitting: Fitting,
+    cores: Cores,
 ) -> None:
     """Say which strains and interactions move each response, and how surely."""
     from designer.campaign.study import load
 
-    study = load(
-        source,
-        solver=solver,
-        basis=basis,
-        options=key_values(option),
-        scale=scale,
-        total=total,
-        metadata=metadata,
-        seed=seed,
-    )
-    with use_workers(workers, scheduler):
+    study = load(source, **fitting)
+    with cores:
         result = study.explain(response, top=top)
     show_result(result, json)
     next_step("best", source, why="the top communities")

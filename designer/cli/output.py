@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, RenderableType
 
+from designer.errors import number
 from designer.progress import show_progress
 
 if TYPE_CHECKING:
@@ -43,17 +44,6 @@ def next_step(*words: object, why: str = "") -> None:
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     command = f"Next: designer {join([str(word) for word in words])}" + (f"  # {why}" if why else "")
     _console(stderr=True).print(command, style="cyan", soft_wrap=True)
-
-
-def number(value: object) -> str:
-    """Format a cell: numbers to three significant digits, and nothing for a missing value."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}"
-    return str(value)
 
 
 def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) -> None:

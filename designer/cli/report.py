@@ -8,10 +8,10 @@ from typer import Option
 
 from designer.cli import options as shared
 from designer.cli import series
+from designer.cli.fitting import Cores, Fitting, with_cores, with_fitting
 from designer.cli.goals import with_goal_options
 from designer.cli.output import next_step, say, show, show_json
 from designer.errors import counted
-from designer.parallel import use_workers
 
 if TYPE_CHECKING:
     from designer.planning.constraints import Constraints
@@ -29,7 +29,9 @@ FigureFormat = Annotated[Literal["svg", "png", "pdf"], Option(help="The format o
 
 
 @app.command(epilog="Example: designer report gut --figures slides --figure-format png")
+@with_cores
 @with_goal_options
+@with_fitting
 def report(
     source: shared.Source,
     out: Out = None,
@@ -40,33 +42,26 @@ def report(
     top: Annotated[int, Option(min=1, help="The number of communities to list.")] = 10,
     figures: Figures = None,
     figure_format: FigureFormat = "svg",
-    solver: shared.Solver = None,
-    basis: shared.Basis = None,
-    option: shared.MethodOptions = None,
-    scale: shared.Scale = None,
-    total: shared.Total = None,
-    metadata: shared.Metadata = None,
-    seed: shared.Seed = 0,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
     goal: "Goal | None" = None,
     constraints: "Constraints | None" = None,
+    *,
+    fitting: Fitting,
+    cores: Cores,
 ) -> None:
     """Write one HTML page with the best communities, how far to trust them, the plates, and the evidence."""
     from designer.campaign.study import load
     from designer.report.landscape import landscape_report
 
-    out, options = _page(source, out), shared.key_values(option)
-    study = load(
-        source, solver=solver, basis=basis, options=options, scale=scale, total=total, metadata=metadata, seed=seed
-    )
-    with use_workers(workers, scheduler):
+    out = _page(source, out)
+    study = load(source, **fitting)
+    with cores:
         made = landscape_report(study, goal, constraints, responses=response, top=top)
     _write(made, out, figures, figure_format, json)
 
 
 @series.app.command("report", epilog="Example: designer series report fit --min-stability 0.8")
+@with_cores
 def series_report(
     folder: series.FitFolder,
     out: Out = None,
@@ -82,15 +77,15 @@ def series_report(
     figures: Figures = None,
     figure_format: FigureFormat = "svg",
     seed: shared.Seed = 0,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
+    *,
+    cores: Cores,
 ) -> None:
     """Write one HTML page with a fit's accuracy, trajectories, effect sizes and network."""
     from designer.report.series import series_report
 
     out = _page(folder, out)
-    with use_workers(workers, scheduler):
+    with cores:
         made = series_report(
             folder,
             taxa=taxon or (),

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from designer.cli.options import Json, MethodOptions, Scheduler, Seed, Workers, comma_list, key_values
-from designer.cli.output import next_step, number, say, show, show_json, show_table
-from designer.errors import InputError, counted
+from designer.cli.output import next_step, say, show, show_json, show_table
+from designer.errors import InputError, counted, number
 
 app = typer.Typer(help="Model read counts over time: forecasts, and who affects whom.", no_args_is_help=True)
 

@@ -7,11 +7,11 @@ import typer
 from typer import Argument, Option
 
 from designer.cli import options as shared
+from designer.cli.fitting import Cores, Fitting, with_cores, with_fitting
 from designer.cli.goals import with_goal_options
 from designer.cli.options import comma_list, key_values
 from designer.cli.output import next_step, say, show_result
 from designer.errors import InputError, counted
-from designer.parallel import use_workers
 
 if TYPE_CHECKING:
     from designer.planning.constraints import Constraints
@@ -105,7 +105,9 @@ def simulate(
 
 
 @app.command(epilog="Example: designer rehearse glv --maximize biomass --plates 3")
+@with_cores
 @with_goal_options
+@with_fitting
 def rehearse(
     source: Annotated[
         str, Argument(metavar="SOURCE", help="A simulator such as micrm, a measurement table, or a campaign's folder.")
@@ -133,18 +135,12 @@ def rehearse(
     noise_option: NoiseOptions = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the curves to this table.")] = None,
     figure: Annotated[Path | None, Option(metavar="FILE", help="Draw the curves: .svg, .png or .pdf.")] = None,
-    solver: shared.Solver = None,
-    basis: shared.Basis = None,
-    option: shared.MethodOptions = None,
-    scale: shared.Scale = None,
-    total: shared.Total = None,
-    metadata: shared.Metadata = None,
-    seed: shared.Seed = 0,
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
     json: shared.Json = False,
     goal: "Goal | None" = None,
     constraints: "Constraints | None" = None,
+    *,
+    fitting: Fitting,
+    cores: Cores,
 ) -> None:
     """Play whole campaigns without growing them, to see how many plates a goal will take."""
     from designer.campaign.guard import protect
@@ -160,7 +156,7 @@ def rehearse(
         from designer.report.chart import check_format
 
         check_format(figure)
-    with use_workers(workers, scheduler):
+    with cores:
         result = rehearse(
             source,
             goal=goal,
@@ -173,13 +169,7 @@ def rehearse(
             noise=key_values(noise_option) or noise,
             simulator_options=simulator_options,
             replay=replay,
-            solver=solver,
-            basis=basis,
-            options=key_values(option),
-            scale=scale,
-            total=total,
-            metadata=metadata,
-            seed=seed,
+            **fitting,
         )
     show_result(result, json)
     if out:

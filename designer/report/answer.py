@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from designer.data.pool import split_community
-from designer.errors import counted, listed
+from designer.errors import counted, listed, number
 from designer.planning.best import Best
 from designer.planning.review import outlook
 from designer.report.page import Card
 from designer.report.subject import Subject
-from designer.report.words import banded, number
+from designer.report.words import banded
 
 _TRUST = {
     "too few communities": "Too early to tell",

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from designer.errors import number
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import label, label_room, name_columns, name_rows, row_height
-from designer.report.words import number
 
 MOST_NAMES = 40
 """More names than this along one side cannot be read on a printed page."""

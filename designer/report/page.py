@@ -9,12 +9,12 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from designer.errors import InputError
+from designer.errors import InputError, number
 from designer.files.output import frame_rows, write_file
 from designer.files.sheets import PathLike
 from designer.progress import track
 from designer.report.chart import PAGE_WIDTH, Chart
-from designer.report.words import command, number, slug
+from designer.report.words import command, slug
 from designer.version import __version__
 
 

@@ -17,12 +17,12 @@ from designer.campaign.folder import PREDICTIONS
 from designer.data.arrays import Floats
 from designer.data.plates import SHAPES, as_well, well_position
 from designer.data.scaling import scale_wells
-from designer.errors import counted
+from designer.errors import counted, number
 from designer.files.tables import read_table
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import AMOUNTS, GREY, INK, PALE, RED, label, mark
 from designer.report.subject import Subject
-from designer.report.words import banded, number
+from designer.report.words import banded
 
 _ROLES = {"new": ("o", 0.78), "reference": ("s", 0.68), "replicate": ("D", 0.56), "blank": ("o", 0.36)}
 """The marker of each role, and its size as a share of the distance between wells."""

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from designer.errors import counted
+from designer.errors import counted, number
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import (
     BLUE,
@@ -27,7 +27,7 @@ from designer.report.drawing import (
 )
 from designer.report.grids import MOST_NAMES
 from designer.report.subject import Subject
-from designer.report.words import banded, number
+from designer.report.words import banded
 
 _MOST_PANELS, _MOST_AIMS, _MOST_ROUND_NAMES = 6, 3, 20
 _MOST_SPOTS = 600

@@ -8,12 +8,12 @@ import pandas as pd
 
 from designer.contracts.registry import registry
 from designer.data.scaling import find_name
-from designer.errors import InputError, counted, listed
+from designer.errors import InputError, counted, listed, number
 from designer.files.sheets import PathLike
 from designer.report.network import degrees_chart, interactions_chart, network_chart
 from designer.report.page import Block, Card, Part, Report, Table
 from designer.report.series_charts import effects_chart, fit_chart, forecast_chart, trajectories_chart
-from designer.report.words import number, software, source_name, with_options
+from designer.report.words import software, source_name, with_options
 from designer.series.evaluation import Evaluation
 from designer.series.network import Network
 from designer.series.results import SeriesFit

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from designer.errors import counted
+from designer.errors import counted, number
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import BLUE, INK, KINDS, by_sign, cloud, label, legend, mark, name_rows, panels
-from designer.report.words import number
 from designer.series.evaluation import Evaluation
 from designer.series.results import SeriesFit
 

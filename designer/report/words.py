@@ -1,20 +1,13 @@
 """Numbers, names and commands as a page writes them."""
 
-import math
 import re
 import shlex
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from designer.errors import number
 from designer.version import __version__
-
-
-def number(value: object) -> str:
-    """Format a cell: three significant digits, and nothing for a missing value."""
-    if isinstance(value, float):
-        return "" if math.isnan(value) else format(value, ",.0f" if 999.5 <= abs(value) < 1e7 else ".3g")
-    return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
 
 
 def banded(value: float, low: float, high: float) -> str:
