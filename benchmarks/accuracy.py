@@ -141,11 +141,12 @@ def richer(data: Path, solver: str, seed: int) -> Iterator[Row]:
     both = scores([split], solver, seed), scores([split], "lasso", seed)
     for kind in ("abundance", "function"):
         ours, lasso = (scored[scored["kind"] == kind] for scored in both)
+        ratios = ours["unexplained"] / lasso["unexplained"]
         yield {
             "Responses": f"{kind}s",
             "Median unexplained variance": ours["unexplained"].median(),
-            "The same for lasso": lasso["unexplained"].median(),
-            "Median ratio": (ours["unexplained"] / lasso["unexplained"]).median(),
+            "Median ratio to lasso": ratios.median(),
+            "Better than lasso": f"{(ratios < 1).sum()} of {len(ratios)}",
             "Coverage": coverage(ours),
             "Coverage of lasso": coverage(lasso),
         }

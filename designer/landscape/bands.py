@@ -143,7 +143,7 @@ def _novelty(measured: Bools, communities: Bools) -> Floats:
     richness, largest = communities.sum(axis=1), measured.sum(axis=1).max()
     beyond = np.maximum(np.maximum(_nearest(landmarks, communities) - usual, richness - largest), 0)
     strangers = communities @ (1 / (1 + measured.sum(axis=0)) ** 2)
-    return np.asarray(1 - np.exp(-beyond / measured.shape[1] - strangers))
+    return np.asarray(1 - np.exp(-2 * beyond / measured.shape[1] - strangers))
 
 
 def _nearest(landmarks: Bools, communities: Bools, skip: int = 0) -> Floats:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from designer.plugin import Bools
 from designer_ensemble.adam import Reals
 
 STEPS = 10
@@ -66,6 +67,10 @@ class Dynamics:
         out = _OUT_OF_HIDDEN * (named.out - _CONSUMPTION * named.into.mT)
         self.effects = _STEP_SIZE * np.concatenate([pairs, named.rare, out], axis=2)
         self.into = _INTO_HIDDEN * named.into + named.offset
+
+    def compositions(self, communities: Bools) -> Reals:
+        """Return (members, communities, strains) final shares."""
+        return self.run(communities.T[None].astype(self.flat.dtype, order="C")).mT
 
     def run(self, present: Reals, jolts: Reals | None = None, trace: list[Reals] | None = None) -> Reals:
         """Return the final shares, from 0/1 ``present``.

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from designer.plugin import Basis, Bools, Floats, HasNotes, Ints, State, TrainingData, create
+from designer.plugin import Basis, Bools, Floats, Ints, State, TrainingData, create
 from designer_ensemble import ReplicatorOptions
-from designer_ensemble.gp import Gp
 from designer_ensemble.posterior import Posterior, nested, section
 from designer_ensemble.replicator import Replicator, has_compositions
 
@@ -16,8 +15,6 @@ _MOST_FRACTIONS, _MOST_AMOUNTS = 2000, 120_000
 """Past so many measured abundances, fitting each strain alone costs more than the replicator and adds nothing."""
 _TWENTIETHS = 20
 _LEAST_SHARE = 0.1
-_DOUBT = {"gp": 2.0, "lasso-abundances": 10.0, "lasso-functions": 5.0}
-"""Log-odds against each rival alone, before any data. The lasso's held-out errors also chose its penalty."""
 _TEMPER = 0.4
 """Errors have heavy tails, so a community is worth less evidence than a normal likelihood would give it."""
 
@@ -43,6 +40,34 @@ def blend(held_out: Floats, values: Floats, weights: Floats, doubts: list[float]
     # A small share would slow every prediction for no gain.
     shares[1:] *= shares[1:] >= _LEAST_SHARE
     return np.asarray(shares / shares.sum())
+
+
+class _Entry(NamedTuple):
+    """A solver that may earn a share of some responses, and the prior log-odds against it."""
+
+    solver: str
+    options: dict[str, Any]
+    columns: Ints
+    doubt: float
+
+    def create(self) -> Any:
+        return create("solver", self.solver, self.options)
+
+
+def _entries(data: TrainingData) -> dict[str, _Entry]:
+    """Name the rivals that are worth their time. The lasso is doubted most: its held-out errors chose its penalty."""
+    abundances, functions = np.flatnonzero(data.is_abundance), np.flatnonzero(~data.is_abundance)
+    strains, jointly = len(data.strains), has_compositions(data)
+    measured = np.count_nonzero(data.weights[:, abundances])
+    if jointly and measured > (_MOST_FRACTIONS if data.fractions else _MOST_AMOUNTS):
+        abundances = abundances[:0]
+    own_order, order = (3, None) if strains <= 12 else (2, 3 if strains <= 30 else 2)
+    entries = {
+        "gp": _Entry("gp", {}, abundances if jointly else abundances[:0], 2),
+        "lasso-abundances": _Entry("lasso", {"max_order": own_order}, abundances, 10),
+        "lasso-functions": _Entry("lasso", {"max_order": order}, functions, 5),
+    }
+    return {name: entry for name, entry in entries.items() if len(entry.columns)}
 
 
 @dataclass(frozen=True)
@@ -75,11 +100,6 @@ class EnsembleModel(Posterior):
         values, others = self.leader.held_out(), [rival.model.held_out() for rival in self.rivals.values()]
         return self.possible(values + self._pull(values, others), self.data.communities)
 
-    def notes(self) -> list[str]:
-        """Pass on what the rivals have to say."""
-        models = [rival.model for rival in self.rivals.values()]
-        return [note for model in models if isinstance(model, HasNotes) for note in model.notes()]
-
     def state(self) -> State:
         """Return every model's arrays, and the shares."""
         states = {"leader": self.leader.state()}
@@ -103,17 +123,19 @@ class Ensemble:
     def fit(self, data: TrainingData, basis: Basis, rng: np.random.Generator) -> EnsembleModel:
         """Learn from ``data``."""
         leader = Replicator(self.options).fit(data, basis, rng)
-        own, rivals, held_out = leader.held_out(), {}, {}
-        for name, (solver, columns) in self._entries(data).items():
-            rivals[name] = Rival(solver.fit(data.columns(columns), basis, rng), columns, np.zeros(len(columns)))
+        own, entries, rivals, held_out = leader.held_out(), _entries(data), {}, {}
+        for name, entry in entries.items():
+            model = entry.create().fit(data.columns(entry.columns), basis, rng)
+            rivals[name] = Rival(model, entry.columns, np.zeros(len(entry.columns)))
             held_out[name] = own.copy()
-            held_out[name][:, columns] = rivals[name].model.held_out()
+            held_out[name][:, entry.columns] = model.held_out()
             leader.possible(held_out[name], data.communities)
 
         for group in data.response_groups():
             names = [name for name, rival in rivals.items() if group[0] in rival.columns]
             predicted = np.array([own[:, group], *(held_out[name][:, group] for name in names)])
-            shares = blend(predicted, data.values[:, group], data.weights[:, group], [_DOUBT[name] for name in names])
+            doubts = [entries[name].doubt for name in names]
+            shares = blend(predicted, data.values[:, group], data.weights[:, group], doubts)
             for name, share in zip(names, shares[1:], strict=True):
                 rivals[name].shares[np.isin(rivals[name].columns, group)] = share
         return EnsembleModel(data, leader, {name: rival for name, rival in rivals.items() if rival.shares.any()})
@@ -121,26 +143,8 @@ class Ensemble:
     def restore(self, state: State, data: TrainingData, basis: Basis) -> EnsembleModel:
         """Rebuild the model that gave ``state``."""
         rivals = {}
-        for name, (solver, columns) in self._entries(data).items():
+        for name, entry in _entries(data).items():
             if kept := section(state, name):
-                model = solver.restore(section(kept, "model"), data.columns(columns), basis)
-                rivals[name] = Rival(model, columns, kept["shares"])
+                model = entry.create().restore(section(kept, "model"), data.columns(entry.columns), basis)
+                rivals[name] = Rival(model, entry.columns, kept["shares"])
         return EnsembleModel(data, Replicator(self.options).restore(section(state, "leader"), data, basis), rivals)
-
-    def _entries(self, data: TrainingData) -> dict[str, tuple[Any, Ints]]:
-        """Name the rivals that are worth their time, each with its solver and responses."""
-        abundances, functions = np.flatnonzero(data.is_abundance), np.flatnonzero(~data.is_abundance)
-        strains, jointly = len(data.strains), has_compositions(data)
-        measured = np.count_nonzero(data.weights[:, abundances])
-        if jointly and measured > (_MOST_FRACTIONS if data.fractions else _MOST_AMOUNTS):
-            abundances = abundances[:0]
-
-        def lasso(order: int | None) -> Any:
-            return create("solver", "lasso", {"max_order": order})
-
-        entries = {
-            "gp": (Gp(self.options), abundances if jointly else abundances[:0]),
-            "lasso-abundances": (lasso(3 if strains <= 12 else 2), abundances),
-            "lasso-functions": (lasso(None if strains <= 12 else 3 if strains <= 30 else 2), functions),
-        }
-        return {name: entry for name, entry in entries.items() if len(entry[1])}

@@ -1,17 +1,23 @@
 """Trains an ensemble of replicator dynamics on measured compositions."""
 
+from itertools import cycle, islice
+from typing import NamedTuple
+
 import numpy as np
 
 from designer.plugin import Bools, Floats, Ints, assign_folds, track
 from designer_ensemble.adam import Reals, descend
 from designer_ensemble.dynamics import STEPS, Dynamics, Parameters
+from designer_ensemble.posterior import chunks
 
-_FOLDS = 4
 _BATCH = 32
 _PASSES = 25
-_FEWEST_STEPS = 400
-_MOST_WORK = 2e7
-"""Steps times parameters (and a fixed cost), which keeps large pools to seconds."""
+_USUAL_STEPS = 400
+_MOST_WORK, _OVERHEAD = 2e7, 4000
+"""A step costs its parameters plus an overhead; the limit on their sum keeps large fits to seconds."""
+_PILOT_MEMBERS, _PILOT_STEPS = 4, 100
+_NOISY, _VERY_NOISY = 0.09, 0.13
+"""Mean errors in the root of a share, above which half of the members, and then all, learn from half the data."""
 _RATE = 0.03
 _JOLT = 0.12
 """Noise on growth while training. It favours outcomes that do not hang on a knife edge."""
@@ -24,10 +30,63 @@ _ANCHOR = {"growth": 0.3, "pairs": 0.1}
 """Each member is pulled to its own random centre, so that members disagree about whatever the data leave open."""
 
 
-def deal(communities: int, members: int, rng: np.random.Generator) -> Bools:
-    """Return (members, communities), true for the quarter of the communities that each member does not see."""
-    folds = [assign_folds(communities, _FOLDS, rng) for _ in range(members // _FOLDS)]
-    return np.array([fold == number for fold in folds for number in range(_FOLDS)])
+class Examples(NamedTuple):
+    """(n, S) communities and their shares, with 0 for an absent strain, and (n,) weights: 0 if there are no shares."""
+
+    communities: Bools
+    shares: Floats
+    weights: Floats
+
+
+class Members(NamedTuple):
+    """Each member's parameters, and the examples' mean shares by all members and by those that did not see them."""
+
+    parameters: Reals
+    fitted: Floats
+    held_out: Floats
+
+
+def fit_members(examples: Examples, count: int, rng: np.random.Generator) -> Members:
+    """Train ``count`` members, each on its own part of the examples.
+
+    Members that see three quarters suit clean data, and members that see half average out more noise. A short pilot
+    fit measures which is needed.
+    """
+    # A monoculture's share is 1 whatever the dynamics.
+    informative = (examples.weights > 0) & (examples.communities.sum(axis=1) > 1)
+    size, strains = int(informative.sum()), examples.communities.shape[1]
+
+    def fit(members: int, folds: tuple[int, ...], steps: int) -> Members:
+        seen = np.zeros((members, len(informative)), dtype=bool)
+        seen[:, informative] = ~deal(size, members, folds, rng)
+        dynamics = Dynamics(_train(examples, seen, steps, rng), strains)
+        fitted, held_out = np.empty((2, *examples.shares.shape))
+        for rows in chunks(len(informative)):
+            shares = dynamics.compositions(examples.communities[rows])
+            fitted[rows], held_out[rows] = shares.mean(axis=0), shares.mean(axis=0, where=~seen[:, rows, None])
+        return Members(dynamics.flat, fitted, held_out)
+
+    pilot = fit(_PILOT_MEMBERS, (4,), _PILOT_STEPS)
+    errors = np.sqrt(pilot.held_out + _SOFTENING) - np.sqrt(examples.shares + _SOFTENING)
+    error = np.abs(errors[informative]).sum() / max(examples.communities[informative].sum(), 1)
+    folds = (2,) if error > _VERY_NOISY else (2, 2, 4) if error > _NOISY else (4,)
+    return fit(count, folds, _steps(3 * size // 4 + 1, pilot.parameters.shape[1]))
+
+
+def deal(communities: int, members: int, folds: tuple[int, ...], rng: np.random.Generator) -> Bools:
+    """Return (members, communities), true for those that a member does not see; splits take ``folds`` in turn."""
+    splits = ((assign_folds(communities, count, rng), count) for count in cycle(folds))
+    return np.array(list(islice((dealt == fold for dealt, count in splits for fold in range(count)), members)))
+
+
+def _batch(communities: int) -> int:
+    return min(communities, _BATCH if communities < 20 * _BATCH else 2 * _BATCH)
+
+
+def _steps(communities: int, parameters: int) -> int:
+    """Few communities get few steps, as more would only fit their noise."""
+    wanted = min(_PASSES * communities / _batch(communities), _MOST_WORK / (parameters + _OVERHEAD))
+    return int(max(wanted, min(_USUAL_STEPS, 150 + 3 * communities)))
 
 
 def loss_slope(predicted: Reals, measured: Reals) -> Reals:
@@ -40,18 +99,10 @@ def loss_slope(predicted: Reals, measured: Reals) -> Reals:
     return np.asarray(error / (root * np.sqrt(1 + (error / _OUTLIER) ** 2)))
 
 
-def train(communities: Bools, shares: Floats, weights: Floats, seen: Bools, rng: np.random.Generator) -> Reals:
-    """Return each member's parameters.
-
-    Parameters
-    ----------
-    communities, shares : (n, S)
-        Shares sum to 1, with 0 for an absent strain.
-    weights : (n,)
-    seen : (members, n)
-        The communities that each member learns from.
-    """
-    members, strains = len(seen), communities.shape[1]
+def _train(examples: Examples, seen: Bools, steps: int, rng: np.random.Generator) -> Reals:
+    """Return each member's parameters; ``seen`` (members, n) says what it learns from."""
+    (communities, shares, weights), members = examples, len(seen)
+    strains = communities.shape[1]
     penalty = _by_part(_PENALTY, strains)
     anchors = rng.standard_normal((members // 2, len(penalty)), np.float32) * _by_part(_ANCHOR, strains)
     anchors = np.concatenate([anchors, -anchors])
@@ -60,9 +111,7 @@ def train(communities: Bools, shares: Floats, weights: Floats, seen: Bools, rng:
     if not counts.any():
         return anchors
 
-    most = int(counts.max())
-    batch = min(most, _BATCH if most < 20 * _BATCH else 2 * _BATCH)
-    steps = int(np.clip(_PASSES * most / batch, _FEWEST_STEPS, max(_MOST_WORK / (len(penalty) + 4000), _FEWEST_STEPS)))
+    batch = _batch(int(counts.max()))
     batches = np.stack([_batches(np.flatnonzero(rows), steps, batch, rng) for rows in seen], axis=1)
     importance = (weights * counts[:, None] / batch).astype(np.float32)
     present, measured = communities.astype(np.float32), shares.astype(np.float32)

@@ -11,14 +11,9 @@ from designer_ensemble.adam import Reals
 from designer_ensemble.dynamics import Dynamics
 from designer_ensemble.gp import Gp, tilt_of
 from designer_ensemble.kernel import describe
-from designer_ensemble.members import deal, train
+from designer_ensemble.members import Examples, fit_members
 from designer_ensemble.posterior import NO_DRAWS, Posterior, chunks, nested, section
 from designer_ensemble.process import Processes
-
-
-def _compositions(dynamics: Dynamics, communities: Bools) -> Reals:
-    """Return (members, communities, strains)."""
-    return dynamics.run(communities.T[None].astype(np.float32, order="C")).mT
 
 
 def _totals(data: TrainingData) -> Floats:
@@ -49,7 +44,7 @@ class ReplicatorModel(Posterior):
 
     def sample(self, communities: Bools, picks: Ints) -> Floats:
         """Return (1 + picks, communities, responses)."""
-        shares = _compositions(self._dynamics, communities)
+        shares = self._dynamics.compositions(communities)
         mean = shares.mean(axis=0)
         functions = self.processes.sample(describe(communities, mean), picks)
         return self._joined(np.concatenate([mean[None], shares[picks % len(shares)]]), functions, communities)
@@ -81,16 +76,8 @@ class Replicator:
         strains, totals = len(data.strains), _totals(data)
         weights = data.weights[:, :strains].sum(axis=1) / np.maximum(data.communities.sum(axis=1), 1)
         shares = np.nan_to_num(data.values[:, :strains]).clip(0) / np.where(totals > 0, totals, 1)[:, None]
-        # A monoculture's share is 1 whatever the dynamics.
-        informative = (totals > 0) & (data.communities.sum(axis=1) > 1)
-        seen = np.zeros((self.options.members, len(data)), dtype=bool)
-        seen[:, informative] = ~deal(informative.sum(), self.options.members, rng)
-        members = train(data.communities, shares, weights, seen, rng)
-
-        dynamics, (fitted, held_out) = Dynamics(members, strains), np.empty((2, *shares.shape))
-        for rows in chunks(len(data)):
-            predicted, unseen = _compositions(dynamics, data.communities[rows]), ~seen[:, rows, None]
-            fitted[rows], held_out[rows] = predicted.mean(axis=0), predicted.mean(axis=0, where=unseen)
+        examples = Examples(data.communities, shares, weights * (totals > 0))
+        members, fitted, held_out = fit_members(examples, self.options.members, rng)
 
         values, precisions = data.values[:, strains:], data.weights[:, strains:]
         if not data.fractions:

@@ -116,8 +116,9 @@ def test_adam_solves_each_row_by_itself():
     np.testing.assert_allclose(values, best, atol=0.01)
 
 
-def test_every_community_is_held_out_by_a_quarter_of_the_members():
-    assert (deal(23, 16, np.random.default_rng(0)).sum(axis=0) == 4).all()
+@pytest.mark.parametrize(("folds", "holding_out"), [((4,), 4), ((2, 2, 4), 6), ((2,), 8)])
+def test_every_community_is_held_out_equally_often(folds, holding_out):
+    assert (deal(23, 16, folds, np.random.default_rng(0)).sum(axis=0) == holding_out).all()
 
 
 def test_a_blend_weighs_independent_errors_by_precision_and_drops_a_useless_model():
