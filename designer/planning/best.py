@@ -64,7 +64,7 @@ class Best(Readable):
 
 def _narrow(table: pd.DataFrame) -> pd.DataFrame:
     """Fit a table to a terminal: each prediction with its band in one cell, and the measured values in one."""
-    names = [name for name in table if f"{name}_measured" in table]
+    names = [name for name in table.columns if f"{name}_measured" in table]
     rows = []
     for row in table.to_dict("records"):
         cells = {"community": row["community"], "strains": row["strains"]}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.data.arrays import Bools, Floats, community_keys
+from designer.data.arrays import Bools, Floats, community_keys, is_among
 from designer.data.scaling import Wells
 from designer.planning.beliefs import FittedAim, ScaledFit
 from designer.planning.candidates import OpenCommunities
@@ -14,11 +14,12 @@ from designer.planning.goals import is_measured, response_values, spread
 
 _ENOUGH_TO_JUDGE = 40
 """With fewer measured communities, the model's own confidence is no ground for stopping."""
-_DRAWS = 32
+_DRAWS = 64
 _SMALL_GAIN = 0.1
 """A gain under this many standard deviations of the measured scores is not worth a plate."""
-_FAIR_CHANCE = 0.1
-_WELL_KNOWN = 0.05
+_FAIR_CHANCE = 0.05
+"""A wrong stop costs more than a wasted plate, so even this chance of a gain is reason to go on."""
+_WELL_KNOWN = 0.03
 """A landscape is known when no more than this share of its variance is left to learn."""
 
 
@@ -58,7 +59,17 @@ def outlook(planner: Planner) -> Outlook:
     best = leaders(planner, 10)
     if not len(best):
         return Outlook(True, "Another plate should help: no measured community meets the constraints.")
+    if _is_still_improving(aim):
+        return Outlook(True, "Another plate should help: the last round clearly beat all those before it.")
     return _seeking_outlook(aim, best, untried, rng)
+
+
+def _is_still_improving(aim: FittedAim) -> bool:
+    """Ask the measurements, as a model is surest of itself where it has not looked."""
+    wells = aim.landscape.wells
+    communities, scores = aim.measured
+    earlier = is_among(communities, wells.communities[wells.rounds != wells.rounds[-1]])
+    return bool(earlier.any() and scores.max() - scores[earlier].max() > _SMALL_GAIN * spread(scores))
 
 
 def _learning_outlook(fit: ScaledFit, sample: Bools) -> Outlook:
