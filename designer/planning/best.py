@@ -309,6 +309,12 @@ def _notes(aim: FittedAim, leaders: Bools, top: pd.DataFrame, search: _Search) -
     ]
     if "meets_thresholds" in top and not top["meets_thresholds"].any():
         notes.append("No community is predicted to meet the thresholds; these come closest.")
+    if (
+        leaders[0].sum() == 1
+        and data.fractions
+        and top["community"][0].casefold() in map(str.casefold, aim.goal.maximize)
+    ):
+        notes.append("Alone, a strain is all of its well. Set a least richness (--min-strains) to give it company.")
     if leaders[0].sum() > (richest := data.communities.sum(axis=1).max()):
         notes.append(f"The best is richer than any measured community ({richest} strains), so it is an extrapolation.")
     if not top["measured"].iloc[0]:

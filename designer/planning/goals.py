@@ -68,9 +68,14 @@ class Goal(Settings):
         """Whether the goal is to learn the whole landscape."""
         return not self.responses
 
+    @property
+    def folded_weights(self) -> dict[str, float]:
+        """The weights, by case-folded name."""
+        return {name.casefold(): weight for name, weight in self.weights.items()}
+
     def describe(self) -> str:
         """Say the goal in one line."""
-        weights = {name.casefold(): f" (weight {weight:g})" for name, weight in self.weights.items()}
+        weights = {name: f" (weight {weight:g})" for name, weight in self.folded_weights.items()}
         parts = [f"maximize {name}{weights.get(name.casefold(), '')}" for name in self.maximize]
         parts += [f"minimize {name}{weights.get(name.casefold(), '')}" for name in self.minimize]
         parts += [f"bring {name} to {value:g}{weights.get(name.casefold(), '')}" for name, value in self.target.items()]
@@ -82,7 +87,7 @@ class Goal(Settings):
         """Refuse unknown names, unless ``functions`` is None (none measured yet), and impossible ``fractions``."""
         for name in self.responses if functions is not None else ():
             find_name(name, [*pool.strains, *(functions or ()), DIVERSITY], "strain or a measured function")
-        if weighted := [name for name in self.target if name in pool and name in self.weights]:
+        if weighted := [name for name in self.target if name in pool and name.casefold() in self.folded_weights]:
             raise InputError(f"The target on {weighted[0]} is part of one composition. Weight '{COMPOSITION}' instead.")
         for values in (self.target, self.at_least, self.at_most) if fractions else ():
             shares = {name: value for name, value in values.items() if name in pool}
@@ -158,8 +163,7 @@ class Objective:
         if not aims:
             return margin
         scales = self.scales()
-        weights = {name.casefold(): weight for name, weight in self.goal.weights.items()}
-        shares = np.array([weights.get(name.casefold(), 1.0) for name in aims])
+        shares = np.array([self.goal.folded_weights.get(name.casefold(), 1.0) for name in aims])
         total = np.average([aims[name] / scales[name] for name in aims], axis=0, weights=shares)
         unit = next(iter(scales.values())) if len(aims) == 1 else 1.0
         return np.asarray(unit * (total + _MISS_PENALTY * np.minimum(margin, 0)))

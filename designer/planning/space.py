@@ -36,8 +36,9 @@ class Space:
     def listed(self, most: int) -> Bools | None:
         """Return every allowed community, or None as soon as there seem to be more than ``most``."""
         partial, undecided = self._always[None, :], self.free.copy()
-        # Deciding the most constrained strains first ends hopeless branches early.
-        for strain in sorted(np.flatnonzero(self.free), key=lambda strain: -np.abs(self._rows[:, strain]).sum()):
+        # Deciding the strains of each small rule together ends hopeless branches early.
+        by_rule = np.nonzero(self._rows[np.argsort(np.abs(self._rows).sum(axis=1), kind="stable")] * self.free)[1]
+        for strain in dict.fromkeys(by_rule.tolist()):
             undecided[strain] = False
             partial = np.concatenate([partial, partial | (np.arange(self.n_strains) == strain)])
             sums, rest = partial @ self._rows.T, self._rows[:, undecided]
