@@ -32,7 +32,7 @@ def folds_of(data: Path, dataset: str, table: pd.DataFrame) -> Ints:
 def three_ways(wells: Wells, communities: Bools, solver: str, seed: int) -> Floats:
     """Return the predictions of each of `WAYS`."""
     weighted, shifts = combine(wells, []), find_shifts(wells)
-    tables = [replace(weighted, weights=1.0 * (weighted.weights > 0)), weighted] + [combine(wells)] * bool(shifts)
+    tables = [replace(weighted, weights=np.sign(weighted.weights)), weighted] + [combine(wells)] * bool(shifts)
     method, basis = ModelChoice(solver=solver).create()
     predicted = [method.fit(table, basis, np.random.default_rng(seed)).predict(communities) for table in tables]
     return np.array([*predicted[:2], predicted[-1]])
@@ -77,13 +77,16 @@ def _campaign(task: tuple[str, int], solver: str) -> Floats:
     world, rng = create("simulator", "glv", {"strains": 12, "seed": seed}), np.random.default_rng(seed)
     communities = rng.permutation(distinct(rng.random((1500, 12)) < 0.5)[0][1:])
     truth = world.simulate(communities).functions["product"]
-    chosen, test = np.arange(_ROUNDS * _PER_ROUND), slice(_ROUNDS * _PER_ROUND + _REFERENCES, None)
-    chosen = chosen[np.argsort(truth[chosen] + rng.normal(0, truth.std(), len(chosen)))].reshape(_ROUNDS, -1)
-    rows = np.hstack([chosen, np.tile(chosen.size + np.arange(_REFERENCES), (_ROUNDS, 2))])
+    tried = _ROUNDS * _PER_ROUND
+    chosen = np.argsort(truth[:tried] + rng.normal(0, truth.std(), tried)).reshape(_ROUNDS, -1)
+    test = slice(tried + _REFERENCES, None)
+    rows = np.hstack([chosen, np.tile(tried + np.arange(_REFERENCES), (_ROUNDS, 2))])
+    if fault == "uneven":
+        rows = np.hstack([rows, chosen[:, ::4].repeat(5, axis=1)])
     day = rng.normal(size=(_ROUNDS, 1))
     day -= day.mean()
     values = truth[rows] * (1 + 0.25 * day * (fault == "gain")) + 0.5 * truth.std() * day * (fault == "offset")
-    values += rng.normal(0, 0.2 * truth.std(), rows.shape)
+    values += rng.normal(0, (0.6 if fault == "uneven" else 0.2) * truth.std(), rows.shape)
     names = Pool(tuple(world.strains)).names(communities[rows.ravel()])
     table = pd.DataFrame({"community": names, "round": np.indices(rows.shape)[0].ravel(), "product": values.ravel()})
     wells = scale_wells(read_measurements(table, pool=Pool(tuple(world.strains))).measurements, Scaling())
@@ -93,11 +96,16 @@ def _campaign(task: tuple[str, int], solver: str) -> Floats:
 
 def simulated(solver: str, seed: int) -> Iterator[dict[str, object]]:
     """Score against the noise-free truth, with and without round effects."""
-    faults = {"none": "none", "offset": "offset, SD half the function's", "gain": "gain, SD 25%"}
+    faults = {
+        "none": "no round effects",
+        "offset": "offsets, SD half the function's",
+        "gain": "gains, SD 25%",
+        "uneven": "no round effects, thrice the noise, a quarter measured 6 times",
+    }
     for fault, label in faults.items():
         tasks = [(fault, seed + world) for world in range(_WORLDS)]
         found = np.mean(list(parallel_map(partial(_campaign, solver=solver), tasks, "Simulating")), axis=0)
-        yield {"Round effects": label, **dict(zip(WAYS, found.tolist(), strict=True))}
+        yield {"Campaign": label, **dict(zip(WAYS, found.tolist(), strict=True))}
 
 
 def print_gains(data: Path, solver: str, seed: int) -> None:

@@ -23,7 +23,8 @@ _FEWEST_SHARED = 3
 _MOST_BATCHES = 600
 _NEGLIGIBLE = 0.02
 _LEAST_GAIN = 0.25
-_LEAST_SHARE = 0.002
+_SOFTENING = 0.02
+"""Added to both sides of the odds, so that a strain that failed in one well does not set its round's effect."""
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _estimate(values: Floats, community: Ints, batch: Ints, parts: Floats, is_sh
         return None
     values, level, size, design = values[shared], level[shared], size[shared], parts[batch[shared]]
     if is_share:
-        values = size * np.log((values + _LEAST_SHARE) / (1 - values + _LEAST_SHARE))
+        values = size * np.log((values + _SOFTENING) / (1 - values + _SOFTENING))
     errors, noise = values - _means(values, community)[community], np.sqrt(size + size.mean())
     if np.abs(errors).max() <= 1e-10 * size.max():
         return None

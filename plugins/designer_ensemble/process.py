@@ -137,7 +137,8 @@ def fit_process(
     # The kernel has seen every value, which flatters leave-one-out errors by about Akaike's factor.
     held_out[rows] = values[rows] - scale * errors * (1 + (1 + spent) / (len(rows) + spent))
     # A value far from what the others predict is given more noise, so that one failed well bends little.
-    noise = noise + np.maximum(errors**2 - variances, 0) / (_TAILS + 1)
+    # Replicates that agree are no accident, and may be the very community that is sought.
+    noise = noise + np.maximum(errors**2 - variances, 0) / (_TAILS + 1) / np.maximum(weights[rows], 1) ** 2
     paths = prior(known.astype(np.float32), np.arange(_PATHS)) + rng.normal(0, np.sqrt(noise), (_PATHS, len(rows))).T
     coefficients, _, _ = condition(noise, np.column_stack([standard, paths]))
     return Process(prior, mean, scale, rows[centres], coefficients.astype(np.float32)), held_out

@@ -86,5 +86,5 @@ def test_a_weak_inoculum_is_removed_from_the_fractions(communities_of, amounts_o
     amounts[rounds == 3, 0] *= 0.3
     wells = wells_of(communities, amounts / amounts.sum(axis=1, keepdims=True), rounds=rounds)
     effects = find_shifts(wells)[0].effects
-    assert effects["round 3"] - effects["round 1"] == pytest.approx(np.log(0.3), abs=0.15)
+    assert effects["round 3"] - effects["round 1"] == pytest.approx(np.log(0.3), rel=0.2)
     np.testing.assert_allclose(np.nansum(combine(wells).values, axis=1), 1)
