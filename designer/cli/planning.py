@@ -37,7 +37,7 @@ def best(
 
     study = load(source, **fitting)
     with cores:
-        result = study.best(goal, constraints, top=top, within=within, seed=seed)
+        result = study.best(goal, constraints, top=top, within=within, seed=study.seed)
     show_result(result, json)
     known = result.top["measured"].all()
     if source.is_dir():
