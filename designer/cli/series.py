@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from designer.cli.options import Json, MethodOptions, Scheduler, Seed, Workers, comma_list, key_values
+from designer.cli.fitting import Cores, with_cores
+from designer.cli.flags import flags_for
+from designer.cli.options import Json, MethodOptions, Seed, comma_list, key_values
 from designer.cli.output import next_step, say, show, show_json, show_table
 from designer.errors import InputError, counted, number
 
@@ -23,67 +25,69 @@ def _columns(flag: str, text: str) -> Any:
 Counts = Annotated[Path, Argument(metavar="COUNTS", help="Raw reads: TSV, CSV, xlsx, BIOM, .qza or mothur .shared.")]
 Samples = Annotated[Path, Option(metavar="TABLE", help="A table of sample, subject and time, or QIIME 2 metadata.")]
 FitFolder = Annotated[Path, Argument(metavar="DIR", help="The folder of a fit.")]
-Subject = Annotated[list[str] | None, _columns("--subject", "The column of subjects, if it is not 'subject'")]
-Covariates = Annotated[list[str] | None, _columns("--covariate", "A column that the model may use")]
-Forced = Annotated[list[str] | None, _columns("--force", "A covariate that the model must keep")]
-Reference = Annotated[
-    str | None, Option(metavar="TAXON", help="Use this taxon's reads as the depth.", rich_help_panel=_TAXA)
-]
-MinReads = Annotated[
-    float | None, Option(min=0, help="Least mean reads of a modelled taxon. Default: 6.", rich_help_panel=_TAXA)
-]
-Top = Annotated[int | None, Option(min=1, help="Model only this many, the most abundant.", rich_help_panel=_TAXA)]
 Label = Annotated[str | None, Option(help="The OTU definition in a mothur file, such as 0.03.", rich_help_panel=_TAXA)]
-Model = Annotated[str, Option(help="The count model.", rich_help_panel="Model")]
 
 
 def _given(**settings: Any) -> dict[str, Any]:
-    return {
-        key: comma_list(value) if isinstance(value, list) else value
-        for key, value in settings.items()
-        if value not in (None, [])
-    }
+    given = {key: comma_list(value) if isinstance(value, list) else value for key, value in settings.items()}
+    return {key: value for key, value in given.items() if value not in (None, [])}
+
+
+def _modelling(
+    subject: Annotated[list[str] | None, _columns("--subject", "The column of subjects, if not 'subject'")] = None,
+    covariates: Annotated[list[str] | None, _columns("--covariate", "A column that the model may use")] = None,
+    forced: Annotated[list[str] | None, _columns("--force", "A covariate that the model must keep")] = None,
+    reference: Annotated[
+        str | None, Option(metavar="TAXON", help="Use this taxon's reads as the depth.", rich_help_panel=_TAXA)
+    ] = None,
+    min_reads: Annotated[
+        float | None, Option(min=0, help="Least mean reads of a modelled taxon. Default: 6.", rich_help_panel=_TAXA)
+    ] = None,
+    top: Annotated[
+        int | None, Option(min=1, help="Model only this many, the most abundant.", rich_help_panel=_TAXA)
+    ] = None,
+    label: Label = None,
+    model: Annotated[str, Option(help="The count model.", rich_help_panel="Model")] = "poisson-ar",
+    options: MethodOptions = None,
+    seed: Seed = 0,
+) -> dict[str, Any]:
+    columns = _given(subject=subject, covariates=covariates, forced=forced)
+    taxa = _given(reference=reference, min_reads=min_reads, top=top, label=label)
+    return columns | taxa | {"model": model, "options": key_values(options), "seed": seed}
+
+
+_with_modelling = flags_for("modelling", _modelling)
 
 
 @app.command(epilog="Example: designer series fit counts.tsv --samples samples.tsv --force dose --out fit")
+@with_cores
+@_with_modelling
 def fit(
     counts: Counts,
     samples: Samples,
     out: Annotated[Path, Option(metavar="DIR", help="Where to store the fit. Run again to resume.")],
-    subject: Subject = None,
     time: Annotated[
         str | None,
         Option(metavar="COLUMN", help="The column of times or dates, if not 'time'.", rich_help_panel=_COLUMNS),
     ] = None,
-    covariates: Covariates = None,
-    forced: Forced = None,
     outcomes: Annotated[list[str] | None, _columns("--outcome", "A continuous column to model beside the taxa")] = None,
     taxonomy: Annotated[
         Path | None, Option(metavar="TABLE", help="Lineages, for grouping the network.", rich_help_panel=_TAXA)
     ] = None,
-    reference: Reference = None,
-    min_reads: MinReads = None,
-    top: Top = None,
-    label: Label = None,
-    model: Model = "poisson-ar",
-    options: MethodOptions = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     json: Json = False,
+    *,
+    modelling: dict[str, Any],
+    cores: Cores,
 ) -> None:
     """Fit each taxon's reads on the earlier samples of its subject.
 
     Set the ARIMA order with --option p=2, d=1 or q=1, and the published protocol with --option protocol=paper.
     """
-    from designer.parallel import use_workers
     from designer.series.fitting import fit_series
 
-    settings = _given(subject=subject, time=time, covariates=covariates, forced=forced, outcomes=outcomes)
-    settings |= _given(reference=reference, min_reads=min_reads, top=top, label=label)
-    with use_workers(workers, scheduler):
+    with cores:
         result = fit_series(
-            counts, samples, out, taxonomy=taxonomy, model=model, options=key_values(options), seed=seed, **settings
+            counts, samples, out, taxonomy=taxonomy, **modelling, **_given(time=time, outcomes=outcomes)
         )
     summary, left_out = result.summary(), result.left_out()
     if json:
@@ -142,21 +146,21 @@ def forecast(
 
 
 @app.command(epilog="Example: designer series evaluate fit")
+@with_cores
 def evaluate(
     folder: FitFolder,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write every taxon's scores here.")] = None,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
     json: Json = False,
+    *,
+    cores: Cores,
 ) -> None:
     """Score forecasts of held-out subjects against persistence, and against each taxon's own past alone."""
     from designer.files.output import protect_inputs, write_table
-    from designer.parallel import use_workers
     from designer.series.results import FILES, SeriesFit
 
     if out:
         protect_inputs(out, *(folder / name for name in FILES))
-    with use_workers(workers, scheduler):
+    with cores:
         result = SeriesFit.open(folder).evaluate()
     if out:
         write_table(out, result.taxa)
@@ -209,28 +213,19 @@ def network(
 
 
 @app.command(epilog="Example: designer series regress counts.tsv --samples samples.tsv --outcome butyrate")
+@_with_modelling
 def regress(
     counts: Counts,
     samples: Samples,
     outcome: Annotated[str, Option(metavar="COLUMN", help="The continuous column to explain.")],
-    subject: Subject = None,
-    covariates: Covariates = None,
-    forced: Forced = None,
-    reference: Reference = None,
-    min_reads: MinReads = None,
-    top: Top = None,
-    label: Label = None,
-    model: Model = "poisson-ar",
-    options: MethodOptions = None,
-    seed: Seed = 0,
     json: Json = False,
+    *,
+    modelling: dict[str, Any],
 ) -> None:
     """Explain an outcome by the taxa of the same sample; no times are needed."""
     from designer.series.fitting import regress_outcome
 
-    settings = _given(subject=subject, covariates=covariates, forced=forced)
-    settings |= _given(reference=reference, min_reads=min_reads, top=top, label=label)
-    result = regress_outcome(counts, samples, outcome, model=model, options=key_values(options), seed=seed, **settings)
+    result = regress_outcome(counts, samples, outcome, **modelling)
     if json:
         show_json(result)
     elif result.coefficients.empty:

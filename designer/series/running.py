@@ -96,7 +96,7 @@ class Fitted:
         """Return the variance around (..., responses) expected values."""
         dispersion, overdispersion = np.array([[fit.dispersion, fit.overdispersion] for fit in self.fits]).T
         is_count = np.arange(len(self.fits)) < len(self.series.taxa)
-        return np.where(is_count, dispersion * expected + overdispersion * expected**2, dispersion)
+        return np.asarray(np.where(is_count, dispersion * expected + overdispersion * expected**2, dispersion))
 
 
 def count_band(expected: Floats, variance: Floats) -> list[Floats]:

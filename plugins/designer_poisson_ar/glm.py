@@ -106,7 +106,7 @@ class Problem:
         for fold, start, stop in zip(folds, starts, starts[1:], strict=False):
             weights = ~fold / (len(fold) - (stop - start))
             etas = self._run(weights, *self._terms(weights), penalties, None)
-            held[: len(etas), start:stop] = etas[:, fold]
+            held[: len(etas), start:stop] = etas[:, fold] + self.calibration(etas, weights)
         return np.add.reduceat(self.deviance(held, row_of), starts[:-1], axis=1).T
 
     def level(self, weights: Floats | None = None) -> float:
@@ -115,6 +115,16 @@ class Problem:
         if self.overdispersion == GAUSSIAN:
             return float(weights @ (self.y - self.offset))
         return float(np.log(max(float(weights @ self.y), 1e-9) / (weights @ np.exp(self.offset))))
+
+    def calibration(self, etas: Floats, weights: Floats) -> Floats | float:
+        """The change of intercept, for each of (steps, n) predictors, that makes the fitted reads add up.
+
+        Poisson and Gaussian fits need none. The negative binomial matches the mean ratio of observed
+        to expected instead, which a few blooms from near zero inflate for all other samples.
+        """
+        if self.overdispersion <= 0:
+            return 0.0
+        return np.asarray(np.log((weights @ self.y + 1e-9) / (self.mean(etas) @ weights + 1e-9))[:, None])
 
     def mean(self, eta: Floats) -> Floats:
         """The expected response."""

@@ -186,7 +186,7 @@ def solve_path(
                     if sign[m] * (b[m] + direction[m]) < 0.0:
                         direction[m] = -b[m]
                     before[m] = b[m]
-            else:
+            else:  # Check optimality, admit the columns that violate it, and find a Newton direction.
                 _project(columns, count, residual, gradient)
                 error = 0.0
                 for m in range(count):
@@ -236,6 +236,7 @@ def solve_path(
                     last_newton[m] = newton[m]
                 last_energy = energy
 
+            # Step along the direction, as far as the first coefficient that would change sign.
             _combine(columns, count, direction, shift)
             bend, reach, slope, penalty_slope, penalty_bend = 0.0, 0.0, 0.0, 0.0, 0.0
             for i in range(n):

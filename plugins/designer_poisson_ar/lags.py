@@ -77,9 +77,10 @@ class Lags:
     def observe(self, history: History, visit: Visit, values: Floats) -> History:
         """Add a sample. A subject's first stands in for those before it, which only forecasts rely on."""
         reads, first = np.nan_to_num(values[:, : len(self._series.taxa)]), history["seen"] == 0
-        after = {"seen": history["seen"] + 1, "sums": Memory.update(history["sums"], shares(reads, visit.depth))}
-        after["totals"] = history["totals"] + abundance(reads, visit.depth, self._options.abundance)
-        for key, newest in (("reads", reads), ("depth", visit.depth)):
+        reads, depth = self._memory.top_up(history, reads, visit.depth) if self._memory else (reads, visit.depth)
+        after = {"seen": history["seen"] + 1, "sums": Memory.update(history["sums"], shares(reads, depth))}
+        after["totals"] = history["totals"] + abundance(reads, depth, self._options.abundance)
+        for key, newest in (("reads", reads), ("depth", depth)):
             after[key] = np.concatenate([newest[:, None], history[key][:, :-1]], axis=1)
             after[key][first] = newest[first, None]
         return history | after

@@ -12,6 +12,7 @@ from designer_poisson_ar.glm import Columns, Problem
 FEATURES = ("constant", "recent", "long-run", "other subjects", "few reads", "few reads x long-run", "gap x long-run")
 _DECAYS = np.array([0.5, 0.95])[:, None]
 _PRIOR_SPREAD = 0.1
+_SHALLOW = 0.1  # Of the median depth.
 
 
 class Memory:
@@ -19,13 +20,21 @@ class Memory:
 
     def __init__(self, series: CountSeries) -> None:
         starts = np.flatnonzero(series.earlier == 0)
-        totals = np.add.reduceat(shares(np.nan_to_num(series.counts), series.depth), starts)
-        sizes = np.bincount(series.subject_numbers)[:, None]
+        self._least_depth = _SHALLOW * float(np.median(series.depth))
+        reads, trusted = np.nan_to_num(series.counts), np.minimum(series.depth / self._least_depth, 1)[:, None]
+        self._typical = reads.sum(axis=0) / series.depth.sum()
+        totals, sizes = (np.add.reduceat(part, starts) for part in (trusted * shares(reads, series.depth), trusted))
         # A fitted subject is left out of its own row; the last row serves new subjects.
         others = np.vstack([totals.sum(axis=0) - totals, totals.sum(axis=0)])
         self._peers = others / np.vstack([sizes.sum() - sizes, sizes.sum()]) if len(starts) > 1 else None
         self._usual_gap = series.usual_gap
         self._gap_range = np.nanquantile(series.gaps, [0, 0.95])
+
+    def top_up(self, history: History, reads: Floats, depth: Floats) -> tuple[Floats, Floats]:
+        """Fill a failed library out with reads like the last sample's; its half reads would distort every mean."""
+        last = np.where(history["seen"][:, None] > 0, history["reads"][:, 0] / history["depth"][:, :1], self._typical)
+        lacking = np.maximum(self._least_depth - depth, 0)
+        return reads + lacking[:, None] * last, depth + lacking
 
     @staticmethod
     def update(sums: Floats, share: Floats) -> Floats:

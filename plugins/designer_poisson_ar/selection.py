@@ -29,7 +29,8 @@ class Choice:
         path = self.problem.path(self.penalties)
         if len(path.etas) < len(self.penalties):
             raise NotConvergedError("the chosen model did not converge")
-        return path
+        shift = self.problem.calibration(path.etas, np.ones(len(self.problem.y)))
+        return replace(path, intercepts=path.intercepts + np.ravel(shift), etas=path.etas + shift)
 
     @property
     def size(self) -> int:

@@ -34,6 +34,15 @@ def test_forecast_sees_only_earlier_samples(counts, samples, options):
     assert set(changed[changed].index) <= {f"m4-{time}" for time in range(21, 30)}
 
 
+def test_a_failed_library_does_not_derail_later_forecasts(fit, counts, samples):
+    def expected():
+        return fit.forecast(counts, samples).query("sample == 'm4-21' and method == 'model'")["expected"]
+
+    before = expected()
+    counts["m4-20"] = 3 * (counts.index == "other")
+    assert np.abs(np.log(expected() / before)).max() < 1
+
+
 def test_many_steps_start_at_one_step_widen_and_cover():
     data = simulate(2, 12, 30, 8, 4, dose=0.8)
     past, future = data.samples.query("time < 25"), data.samples.query("time >= 25")
