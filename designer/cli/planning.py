@@ -40,7 +40,9 @@ def best(
         result = study.best(goal, constraints, top=top, within=within, seed=study.seed)
     show_result(result, json)
     known = result.top["measured"].all()
-    if source.is_dir():
+    if source.is_dir() and (goal or constraints):
+        next_step("propose", source, why="to pursue this goal, first set it in campaign.toml")
+    elif source.is_dir():
         next_step(
             "propose",
             source,

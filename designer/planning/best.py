@@ -1,18 +1,18 @@
 """The best communities for a goal: the top of the whole space, the smallest nearly as good, the trade-offs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from designer.data.arrays import Bools, Floats, Ints, distinct, is_among
+from designer.data.arrays import Bools, Floats, Ints, distinct
 from designer.errors import InputError, listed
-from designer.landscape.readable import Readable, Section
-from designer.planning.beliefs import FittedAim, predicted_columns
+from designer.planning.beliefs import FittedAim
+from designer.planning.best_results import Best as Best
+from designer.planning.best_results import tabulate
 from designer.planning.candidates import Effort, OpenCommunities, in_chunks
 from designer.planning.choose import Planner
-from designer.planning.goals import Goal, Objective, response_values, spread
+from designer.planning.goals import Goal, Objective, spread
 
 THOROUGH = Effort(exhaustive=2**16, generation=600, generations=60)
 _KEPT = 3000
@@ -20,68 +20,6 @@ _FRONT = 20
 _DIRECTIONS = 24
 _FAR = 1e3
 """Standard deviations that put every community that passes a test ahead of every one that fails it."""
-
-
-@dataclass(frozen=True, repr=False)
-class Best(Readable):
-    """The answer to a goal. Each table has a row per community.
-
-    The columns are ``community``, ``strains``, ``measured`` (whether it has been), and for each response R of the
-    goal ``R``, ``R_low`` and ``R_high`` (the 90% band of a new well) and ``R_measured``. A goal with thresholds adds
-    ``meets_thresholds``, and any but one plain aim adds ``score``.
-
-    Attributes
-    ----------
-    top
-        The best predicted, best first.
-    smallest
-        The one with the fewest strains that comes ``within`` a share of the best.
-    front
-        With several responses, communities that no other beats in all of them.
-    exhaustive
-        Whether every allowed community was scored, or they were searched.
-    """
-
-    goal: str
-    constraints: str
-    top: pd.DataFrame
-    within: float
-    smallest: pd.DataFrame
-    front: pd.DataFrame
-    exhaustive: bool
-    notes: list[str]
-
-    def sections(self) -> list[Section]:
-        """Return the tables and notes."""
-        limits = "" if self.constraints == "none" else f" ({self.constraints})"
-        return [
-            (f"The best communities to {self.goal}{limits}", _narrow(self.top)),
-            (f"The smallest within {self.within * 100:g}% of the best", _narrow(self.smallest)),
-            ("Trade-offs: no community is predicted to beat one of these in every response", _narrow(self.front)),
-            ("Notes", self.notes),
-        ]
-
-
-def _narrow(table: pd.DataFrame) -> pd.DataFrame:
-    """Fit a table to a terminal: each prediction with its band in one cell, and the measured values in one."""
-    names = [name for name in table.columns if f"{name}_measured" in table]
-    rows = []
-    for row in table.to_dict("records"):
-        cells = {"community": row["community"], "strains": row["strains"]}
-        for name in names:
-            value, low, high = (_short(row[name + end]) for end in ("", "_low", "_high"))
-            cells[f"{name} (90% band)"] = f"{value} ({low} to {high})"
-        cells["measured"] = (
-            ", ".join(_short(row[f"{name}_measured"]) for name in names) if row["measured"] else "not yet"
-        )
-        if not table.get("meets_thresholds", pd.Series(True)).all():
-            cells["meets thresholds"] = row["meets_thresholds"]
-        rows.append(cells)
-    return pd.DataFrame(rows)
-
-
-def _short(value: float) -> str:
-    return "?" if np.isnan(value) else np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
 def best(planner: Planner, top: int = 10, within: float = 0.95, seed: int = 0, effort: Effort = THOROUGH) -> Best:
@@ -93,7 +31,7 @@ def best(planner: Planner, top: int = 10, within: float = 0.95, seed: int = 0, e
         How many to list.
     within
         The share of the best that the smallest community must reach: of the best value when one positive
-        response is maximized, and otherwise of the way from the worst measured community to the best.
+        response is maximized, and otherwise of the way from the mean measured well to the best.
     """
     if top < 1 or not 0 < within <= 1:
         raise InputError(f"Ask for the top 1 or more, within a share over 0 and up to 1, not {top} and {within:g}.")
@@ -112,7 +50,7 @@ def best(planner: Planner, top: int = 10, within: float = 0.95, seed: int = 0, e
 
     leaders = search.leading(ranking.merit, top)
     front = search.communities[ranking.front(axes, search.values, search.communities)] if axes else leaders[:0]
-    tables = [_table(aim, communities) for communities in (leaders, search.leading(smallness, 1), front)]
+    tables = [tabulate(aim, communities) for communities in (leaders, search.leading(smallness, 1), front)]
     return Best(
         planner.goal.describe(),
         planner.constraints.describe(),
@@ -197,7 +135,8 @@ class _Ranking:
         goal, self._objective, self._wells = aim.goal, aim.objective, aim.landscape.wells
         aims_only = goal.model_copy(update={"at_least": {}, "at_most": {}})
         self._aims = Objective(goal if aims_only.is_learning else aims_only, self._wells)
-        self._measured = self._aims.score(self._wells.values, self._wells.communities)
+        scores = self._aims.score(self._wells.values, self._wells.communities)
+        self._measured = scores[~np.isnan(scores)]
         self._unit = spread(self._measured)
 
     def merit(self, values: Floats, communities: Bools) -> Floats:
@@ -208,7 +147,8 @@ class _Ranking:
         """Return a score that prefers fewer strains, among communities that come close enough to the best."""
         highest, goal = float(self._aims.score(best_values, best_community)[0]), self._aims.goal
         from_zero = goal.responses == goal.maximize[:1] and highest > 0
-        floor = highest - (1 - within) * (highest - (0 if from_zero else np.nanmin(self._measured, initial=highest)))
+        start = 0 if from_zero else min(self._measured.mean(), highest) if len(self._measured) else highest
+        floor = start + within * (highest - start)
         if not self._aims.scales():
             floor = min(highest, 0)
 
@@ -275,29 +215,6 @@ def _spread_out(points: Floats) -> list[int]:
     while len(picks) < _FRONT:
         picks.append(int(np.linalg.norm(points[:, None] - points[picks], axis=2).min(axis=1).argmax()))
     return picks
-
-
-def _table(aim: FittedAim, communities: Bools) -> pd.DataFrame:
-    landscape, goal, data = aim.landscape, aim.goal, aim.landscape.data
-    if not len(communities):
-        return pd.DataFrame({"community": [], "strains": [], "measured": []})
-    known = is_among(communities, data.communities)
-    seen = np.full((len(communities), len(data.responses)), np.nan)
-    for row in np.flatnonzero(known):
-        seen[row] = data.values[(data.communities == communities[row]).all(axis=1)][0]
-    names = landscape.wells.pool.names(communities)
-    table = pd.DataFrame({"community": names, "strains": communities.sum(axis=1), "measured": known})
-    values = landscape.predict(communities)
-    columns: dict[str, Floats | Bools] = {}
-    if goal.responses not in (goal.maximize[:1], goal.minimize[:1]) or goal.at_least or goal.at_most:
-        columns["score"] = aim.objective.score(values, communities)
-    if goal.at_least or goal.at_most:
-        columns["meets_thresholds"] = aim.objective.margin(values, communities) >= 0
-    predicted = predicted_columns(landscape, goal.responses, communities)
-    for name in list(predicted)[::3]:
-        columns |= {name + end: predicted[name + end] for end in ("", "_low", "_high")}
-        columns[f"{name}_measured"] = response_values(landscape.wells, name, seen, communities)
-    return pd.concat([table, pd.DataFrame(columns)], axis=1)
 
 
 def _notes(aim: FittedAim, leaders: Bools, top: pd.DataFrame, search: _Search) -> list[str]:

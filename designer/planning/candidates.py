@@ -12,6 +12,8 @@ from designer.progress import track
 _CHUNK = 2048
 """Communities scored at once, which bounds the memory that posterior draws take."""
 _PARENTS = 48
+_PATIENCE = 6
+"""The search ends when so many generations have brought no new parent."""
 _SAMPLING_TRIES = 40
 
 
@@ -94,7 +96,10 @@ class OpenCommunities:
         visited = seen.fresh(np.concatenate([self._starts, self.sample(3 * size, rng, spread=True)]))
         scores = in_chunks(score, visited)
         for _ in track(range(self._effort.generations), "Searching communities"):
-            parents = visited[_leading(np.atleast_2d(scores))]
+            leading = _leading(np.atleast_2d(scores))
+            if len(visited) - leading.max() > _PATIENCE * size:
+                break
+            parents = visited[leading]
             children = np.concatenate([self._space.cross(parents, size, rng), self._space.vary(parents, size, rng)])
             children = seen.fresh(rng.permutation(seen.fresh(children, remember=False))[:size])
             if len(children):

@@ -127,7 +127,8 @@ class Planner:
         needs = registry().find("strategy", choice.name or "").method.needs
         if (Fit in needs and fit is None) or (Aim in needs and aim is None):
             if self.landscape is not None:
-                notify(f"{self._lacking(self.landscape)}, so the communities are a balanced set.")
+                too_few = f"Fewer than {_FEWEST_TO_FOLLOW} measured communities bear on the goal, or all score the same"
+                notify(f"{self.unmeasured() or too_few}, so the communities are a balanced set.")
             choice = StrategyChoice(name="balanced")
         if self.candidates is not None and (barred := int((~self.space.allows(self.candidates)).sum())):
             notify(f"The goal or the constraints rule out {counted(barred, 'candidate')}.")
@@ -148,7 +149,7 @@ class Planner:
 
     def aim(self, seed: int = 0) -> FittedAim | None:
         """Return the goal on the landscape, or None when learning, or while a response of the goal is unmeasured."""
-        if self.landscape is None or self.goal.is_learning or self.goal.unmeasured(self.landscape.wells):
+        if self.landscape is None or self.goal.is_learning or self.unmeasured():
             return None
         return FittedAim(self.landscape, self.goal, seed)
 
@@ -162,11 +163,12 @@ class Planner:
             predictions = predicted_columns(self.landscape, names, communities)
         return Selection(np.array(communities), list(reasons), strategy, predictions)
 
-    def _lacking(self, landscape: Landscape) -> str:
-        if unmeasured := self.goal.unmeasured(landscape.wells):
-            known = listed(response.name for response in reversed(landscape.wells.responses))
-            return f"The goal names {listed(unmeasured)}, which no well has measured (measured: {known})"
-        return f"Fewer than {_FEWEST_TO_FOLLOW} measured communities bear on the goal, or they all score the same"
+    def unmeasured(self) -> str:
+        """Say which of the goal's responses the measurements lack; nothing when they lack none, or there are none."""
+        if self.landscape is None or not (names := self.goal.unmeasured(self.landscape.wells)):
+            return ""
+        known = listed(response.name for response in reversed(self.landscape.wells.responses))
+        return f"The goal names {listed(names)}, which no well has measured (measured: {known})"
 
     @cached_property
     def _measured(self) -> Bools:

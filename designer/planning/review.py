@@ -53,6 +53,8 @@ def outlook(planner: Planner) -> Outlook:
         return Outlook(False, "Every allowed community is measured or pending; another plate can only add replicates.")
     if planner.landscape is not None and planner.goal.is_learning and len(planner.landscape.data) >= _ENOUGH_TO_JUDGE:
         return _learning_outlook(ScaledFit(planner.landscape, 0), sample)
+    if lacking := planner.unmeasured():
+        return Outlook(True, f"{lacking}. Record it, or correct the goal in campaign.toml.")
     aim = planner.aim()
     if aim is None or len(aim.measured[1]) < _ENOUGH_TO_JUDGE or np.ptp(aim.measured[1]) == 0:
         return Outlook(True, "Another plate should help: too little has been measured so far.")

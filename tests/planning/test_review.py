@@ -49,6 +49,13 @@ def test_advice_to_stop_waits_for_the_best_to_be_found_and_to_hold(world):
     assert not worthwhile(top, rest)
 
 
+def test_advice_names_a_response_that_was_never_measured(world, landscape):
+    assert (
+        "names y, which no well has measured (measured: gas, acid)"
+        in outlook(Planner(world.pool, landscape, Goal(maximize="y"))).reason
+    )
+
+
 def test_advice_when_learning(world):
     assert outlook(Planner(world.pool)).worthwhile
     assert outlook(Planner(world.pool, world.fitted(41))).worthwhile
