@@ -1,6 +1,17 @@
-"""``python -m designer``."""
+"""The command's entry point, also as ``python -m designer``."""
 
-from designer.cli.main import main
+import sys
+
+
+def run() -> None:
+    """Run the command; a Ctrl-C while it is still loading stops it as quietly as a later one."""
+    try:
+        from designer.cli.main import main
+
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
 
 if __name__ == "__main__":
-    main()
+    run()

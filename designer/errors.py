@@ -18,6 +18,10 @@ class PluginError(DesignerError):
     """A plugin that is needed is missing or faulty."""
 
 
+class UnknownMethodError(PluginError, InputError):
+    """No installed plugin has a method of the name that was given."""
+
+
 class Notice(UserWarning):
     """Something that was assumed or left out. The command line prints these on stderr."""
 

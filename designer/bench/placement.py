@@ -73,7 +73,7 @@ def _filling(new: Bools, retests: Bools, placed: Bools, count: int) -> Bools:
     first = np.concatenate([*[new] * (_USEFUL_WELLS - 1), retests])[:count]
     everything = distinct(np.concatenate([placed, retests]))[0]
     if not len(everything):
-        raise InputError("No community is left to put on a plate. Loosen the constraints, or ask for fewer plates.")
+        raise InputError("A plate would have no community. Ask for some new ones, or for fewer plates.")
     return np.concatenate([first, cycled(everything, count - len(first))])
 
 

@@ -15,6 +15,7 @@ from designer.data.layout import Layout
 from designer.data.measurements import Measurements
 from designer.data.plates import plate_wells
 from designer.errors import InputError, counted, listed, notify
+from designer.files.columns import Columns
 from designer.files.sheets import Sheet
 from designer.files.tables import TableLike, as_sheets, find_table, named_header
 
@@ -50,6 +51,8 @@ def read_passages(
         tables = table_wells(find_table(sheets, ["well", *options.columns.header_names]), layout, plate, options)
         found = {passage: _minus_blanks(wells, options.blanks, name) for passage, wells in tables.items()}
     else:
+        if options.columns != Columns():
+            raise InputError(f"{name} is read as an instrument's export, to which column options do not apply.")
         found = {options.passage: _instrument_wells(sheets, layout, options)}
     return {passage: _on_plate(wells, layout, plate, options.rotated, name) for passage, wells in found.items()}
 
@@ -88,7 +91,7 @@ def _is_table(sheets: list[Sheet], options: ReadOptions) -> bool:
     if headers(*options.columns.header_names):
         return True
     by_well = headers("well")
-    if set(by_well) & set(headers("plate", "passage")):
+    if set(by_well) & set(headers("plate", "passage", "excluded")) or options.columns != Columns():
         return True
     return not options.function and all(grid.row in by_well and not grid.hours for grid in find_grids(sheets))
 

@@ -61,7 +61,8 @@ def is_count_table(sheets: Sequence[Sheet], pool: Pool, options: ReadOptions) ->
         return False
     for sheet in sheets:
         rows = [row for row in sheet.rows if any(row)]
-        header = max(rows[:_HEADER_WITHIN], key=lambda row: sum(map(bool, row)), default=[])
+        # With an empty corner, a header of samples is one cell narrower than the rows below it.
+        header = max(rows[:_HEADER_WITHIN], key=lambda row: sum(map(bool, row)) + (not row[0]), default=[])
         side = [next(filter(None, row)) for row in rows]
         for samples, taxa in ((header, side), (side, header)):
             wells = list(filter(None, map(as_sample, samples)))

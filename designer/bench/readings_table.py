@@ -19,7 +19,10 @@ _KNOWN_TO_CAMPAIGN = ("plate", "role", "round", "replicate", "passage")
 
 def table_wells(table: Table, layout: Layout, plate: int, options: ReadOptions) -> dict[int | None, Measurements]:
     """Read a table's values for each passage, with the metadata ``well``."""
-    table = standard_table(table.without(*layout.extras), options.columns, layout.pool)[0]
+    annotations = [
+        name for name in table.columns if name.casefold() == "why" or name.casefold().startswith("predicted_")
+    ]
+    table = standard_table(table.without(*annotations), options.columns, layout.pool)[0]
     if "well" in table:
         samples = [as_sample(cell) or Sample("", cell, "") for cell in table.text("well")]
         for name, cells in zip(Sample._fields, zip(*samples, strict=True), strict=True):
@@ -71,8 +74,7 @@ def _given_wells(table: Table, layout: Layout, plate: int) -> list[str]:
 
 def _community_names(table: Table, layout: Layout) -> list[str]:
     """Spell the communities as the layout does, in which a blank has no name."""
-    cells = ["" if cell.casefold() == "blank" and cell not in layout.pool else cell for cell in table.text("community")]
-    return layout.pool.names(table.having("community", cells).communities(layout.pool))
+    return layout.pool.names(table.communities(layout.pool))
 
 
 def _wells_by_community(table: Table, layout: Layout, plate: int) -> list[str]:
@@ -91,7 +93,7 @@ def _wells_by_community(table: Table, layout: Layout, plate: int) -> list[str]:
         wells.append(holding[name][uses[name]])
         uses[name] += 1
     if any(len(holding[name]) > 1 for name in uses):
-        notify(f"{table.source} has no 'well' column, so each community's rows go to its wells in layout.csv's order.")
+        notify(f"{table.source} has no 'well' column, so each community's rows go to its wells in the order A1, A2....")
     return wells
 
 

@@ -3,6 +3,8 @@
 from itertools import count
 from typing import Any, Literal
 
+import numpy as np
+
 from designer.bench.dosing import dose_plate
 from designer.campaign.exclusions import selected
 from designer.campaign.folder import LAYOUT, MANIFEST
@@ -45,11 +47,11 @@ def withdraw(state: State, file: int | str, reason: str) -> Withdrawn:
 
 def judge(state: State, event: Literal["excluded", "included"], reason: str, **parts: Any) -> tuple[Judged, int]:
     """Exclude or include the wells that match ``parts`` (see `Selection`); return the event and their number."""
-    given = {key: value for key, value in parts.items() if value is not None and value != []}
+    given = {key: value for key, value in parts.items() if value is not None and np.size(value)}
     if not given:
         raise InputError("Say which wells: a --plate (with --wells), a --round (with --strain), or a --file's --rows.")
     if "wells" in given:
-        given["wells"] = [well_name(*well_position(well)) for well in given["wells"]]
+        given["wells"] = [well_name(*well_position(well)) for well in np.atleast_1d(given["wells"])]
         if "file" not in given and "plate" not in given and len(state.plates) != 1:
             raise InputError("Say which plate the wells are on, with --plate.")
         if "file" not in given:
@@ -87,6 +89,8 @@ def _reason(text: str) -> str:
 
 def dose(state: State, number: int | None, stocks: TableLike | None, **changes: Any) -> tuple[DosedPlate, Change]:
     """Work out a plate's volumes; the change stores whatever was given."""
+    if number is None and len(state.pending_plates) > 1:
+        raise InputError(f"Plates {listed(state.pending_plates)} are all waiting to be made. Say which, with --plate.")
     plate = state.plate(number)
     manifest, dosing = plate.manifest, plate.manifest.dosing.changed("Dosing", **changes)
     kept = {} if changes.get("stock_od") is not None else manifest.stocks

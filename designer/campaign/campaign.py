@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -16,7 +16,7 @@ from designer.campaign.guard import protect
 from designer.campaign.history import Planned
 from designer.campaign.plates import Plate
 from designer.campaign.proposing import Request, propose_round
-from designer.campaign.recording import import_wells, record_plate
+from designer.campaign.recording import record
 from designer.campaign.settings import CampaignSettings
 from designer.campaign.state import Change, State
 from designer.campaign.status import Receipt, Status, advice, receipt, status
@@ -25,7 +25,7 @@ from designer.data.doses import DosedPlate
 from designer.errors import InputError
 from designer.files.columns import Columns
 from designer.files.layouts import read_plate_map
-from designer.files.measurements import measurement_rows, read_measurements
+from designer.files.measurements import measurement_rows
 from designer.files.records import record_text
 from designer.files.sheets import PathLike
 from designer.files.tables import TableLike
@@ -60,7 +60,7 @@ class Campaign:
         """
         path = Path(folder)
         refuse_taken(path)
-        names = strains.split(",") if isinstance(strains, str) else strains
+        names = strains.split(",") if isinstance(strains, str) else [] if strains is None else [*map(str, strains)]
         given = {name: section for name, section in sections.items() if section is not None}
         state, change, meanings = start(path, names, table, columns or Columns(), given)
         with locked(path):
@@ -112,7 +112,7 @@ class Campaign:
     def propose(self, **request: Any) -> list[Plate]:
         """Choose and lay out the next round. See `Request` for ``seed``, ``new``, ``plates`` and the rest."""
         with self._changing() as state:
-            return self._add(state, propose_round(state, Request(**request)))
+            return self._add(state, propose_round(state, Request.parse(request, "propose")))
 
     def adopt(self, plate_map: TableLike) -> Plate:
         """Bring in a plate that you designed, as a grid of communities or a table of ``well`` and ``community``."""
@@ -127,28 +127,20 @@ class Campaign:
         options: ReadOptions | None = None,
         *,
         replaces: int | str | None = None,
+        update: bool = False,
         imported: bool = False,
     ) -> Receipt:
         """Store a file or DataFrame of readings; recording it again changes nothing.
 
-        ``replaces`` withdraws an earlier file in the same step. ``imported`` takes a measurement table from
-        outside the campaign's plates, as is any table while there is no plate.
+        ``replaces`` withdraws an earlier file in the same step, and ``update`` corrects only the wells that this
+        one has. ``imported`` takes a measurement table from outside the campaign's plates, as is any table while
+        there is no plate.
         """
-        options = options or ReadOptions()
-        if imported and plate is not None:
-            raise InputError("Imported measurements belong to no plate. Give --imported or --plate, not both.")
         with self._changing() as state:
-            if replaces is not None:
-                withdrawal = amending.withdraw(state, replaces, f"replaced by file {state.history.next_file}")
-                old = next(event for event in state.history.in_use if event.file == withdrawal.file)
-                imported, plate = imported or (plate is None and old.plate is None), plate or old.plate
-                state = replace(state, history=state.history.extended(withdrawal))
-            if imported or (plate is None and not state.plates):
-                wells = read_measurements(readings, options.columns, state.pool).measurements
-                arrival = import_wells(state, readings, wells, options)
-            else:
-                arrival = record_plate(state, readings, plate, options)
-            if replaces is not None or arrival.change.events:
+            arrival = record(
+                state, readings, plate, options or ReadOptions(), replaces=replaces, update=update, imported=imported
+            )
+            if arrival.change.events:
                 _commit(state, arrival.change)
             after = State.read(self.folder)
         return receipt(Study.of(after), after, arrival)
@@ -157,6 +149,8 @@ class Campaign:
         """Return ``count`` untried communities to test, without controls: the first half of a loop with `tell`."""
         import pandas as pd
 
+        if not count >= 1:
+            raise InputError(f"Ask for at least one community, not {count}.")
         plates = self.propose(new=count, controls=False, **request)
         return pd.concat([plate.layout.frame().assign(plate=plate.number) for plate in plates], ignore_index=True)
 

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from designer.bench.readings import ReadOptions
 from designer.campaign.folder import CACHE, HISTORY, SETTINGS, WORK, recover
 from designer.campaign.history import History
@@ -14,7 +12,7 @@ from designer.campaign.settings import CampaignSettings
 from designer.campaign.state import Change, State
 from designer.data.pool import Pool
 from designer.data.scaling import scale_wells
-from designer.errors import InputError
+from designer.errors import InputError, listed
 from designer.files.columns import Columns
 from designer.files.measurements import read_measurements
 from designer.files.tables import TableLike
@@ -47,9 +45,14 @@ def start(
     state, change, functions = State(folder, settings, History()), Change(), None
     if imported and table is not None:
         wells = imported.measurements
+        if not wells.has_reading.any():
+            raise InputError(
+                f"The table has no readings; its strains were read as {listed(pool.strains, 30)}. Add a column of "
+                "readings, or name just the strains with --strains."
+            )
         settings.abundances.check_names(wells)
         scale_wells(wells, settings.abundances)
-        functions = list(wells.functions) if wells.functions or not np.isnan(wells.abundances).all() else None
+        functions = list(wells.functions)
         change = import_wells(state, table, wells, ReadOptions(columns=columns)).change
     check_plan(pool, settings.goal, settings.constraints, functions, fractions=settings.abundances.scale == "fractions")
     files = {**change.files, SETTINGS: settings.toml()}

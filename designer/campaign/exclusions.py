@@ -11,6 +11,8 @@ from designer.campaign.settings import CampaignSettings
 from designer.data.arrays import Bools
 from designer.data.measurements import Measurements, Texts
 
+BY_HAND = "by hand: "
+
 
 def selected(measurements: Measurements, selection: Selection) -> Bools:
     """Mark the wells that match every part of ``selection``."""
@@ -30,6 +32,18 @@ def selected(measurements: Measurements, selection: Selection) -> Bools:
     return marked
 
 
+def decided(measurements: Measurements, decisions: Sequence[Judged]) -> tuple[Texts, Bools]:
+    """Return the reason of each well that the user excluded, and mark those that were included by name."""
+    reasons = np.full(len(measurements), "", dtype=object)
+    vouched = np.zeros(len(measurements), dtype=bool)
+    for decision in decisions:
+        marked = selected(measurements, decision.selection)
+        reasons[marked] = BY_HAND + decision.reason if decision.event == "excluded" else ""
+        if decision.event == "included" and (decision.selection.wells or decision.selection.rows):
+            vouched |= marked
+    return reasons, vouched
+
+
 def apply_exclusions(
     measurements: Measurements, decisions: Sequence[Judged], settings: CampaignSettings
 ) -> tuple[Measurements, list[Finding]]:
@@ -38,15 +52,8 @@ def apply_exclusions(
     A later decision overrides an earlier one. Including a whole plate or round only undoes the user's own
     exclusions: a well that a check or its file left out comes back when it is included by name.
     """
-    flags = np.where(measurements.excluded, measurements.text("excluded"), "")
-    reasons = np.full(len(measurements), "", dtype=object)
-    vouched = np.zeros(len(measurements), dtype=bool)
-    for decision in decisions:
-        marked = selected(measurements, decision.selection)
-        reasons[marked] = f"by hand: {decision.reason}" if decision.event == "excluded" else ""
-        if decision.event == "included" and (decision.selection.wells or decision.selection.rows):
-            vouched |= marked
-    reasons = np.where((reasons == "") & ~vouched, flags, reasons)
+    reasons, vouched = decided(measurements, decisions)
+    reasons = np.where((reasons == "") & ~vouched & measurements.excluded, measurements.text("excluded"), reasons)
     findings = []
     for finding in check_quality(_with_reasons(measurements, reasons), settings.abundances, settings.quality):
         if finding.leave_out and vouched[finding.rows].any():

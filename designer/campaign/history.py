@@ -55,6 +55,8 @@ class Recorded(_Event):
     plate: PositiveInt | None = None
     """None for measurements from outside the campaign's plates."""
     passage: int | None = Field(default=None, ge=0)
+    update: bool = False
+    """Its values take the place of those that earlier files gave the same wells."""
     metadata: list[str] = Field(default_factory=list)
     """The stored table's columns that are not responses."""
     options: ReadOptions = Field(default_factory=ReadOptions)

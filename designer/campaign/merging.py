@@ -1,7 +1,7 @@
 """Joins the files that were recorded for one plate, which may arrive weeks apart."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +14,14 @@ from designer.data.measurements import Measurements
 
 @dataclass(frozen=True)
 class Readings:
-    """One file's wells on one plate; ``passage`` is None for the plate's final state."""
+    """One file's wells on one plate; ``passage`` is None for the plate's final state.
+
+    An ``update`` takes the place of the values that earlier files gave its wells.
+    """
 
     wells: Measurements
     passage: int | None = None
+    update: bool = False
 
     def cells(self) -> dict[tuple[str, str], float]:
         """Return every value by well and column."""
@@ -29,6 +33,29 @@ class Readings:
             for well, value in zip(wells.text("well"), values.tolist(), strict=True)
             if not math.isnan(value)
         }
+
+    def remarks(self) -> set[tuple[str, str, str]]:
+        """Return every note, flag and other text by well and column."""
+        texts = {name: cells for name, cells in self.wells.metadata.items() if name not in ("plate", "well")}
+        wells = self.wells.text("well")
+        return {
+            (well, name, text) for name, cells in texts.items() for well, text in zip(wells, cells, strict=True) if text
+        }
+
+    def without_blanks(self, used: Sequence[str], excluded: Collection[str]) -> "Readings":
+        """Redo a subtraction of the median of the ``used`` blanks, now that some are ``excluded``."""
+        kept = np.array([well in used and well not in excluded for well in self.wells.text("well")], dtype=bool)
+        functions = {
+            name: values if np.isnan(values[kept]).all() else values - np.nanmedian(values[kept])
+            for name, values in self.wells.functions.items()
+        }
+        return replace(self, wells=replace(self.wells, functions=functions))
+
+
+def by_precedence(files: Sequence[Readings]) -> list[Readings]:
+    """Order files that are listed oldest first, so that the first to give a value is the one that counts."""
+    ranked = [file for file in reversed(files) if file.update] + [file for file in files if not file.update]
+    return sorted(ranked, key=lambda file: -math.inf if file.passage is None else -file.passage)
 
 
 def merge(layout: Layout, files: Sequence[Readings], plate: int, round_: int) -> Measurements:
@@ -45,17 +72,18 @@ def merge(layout: Layout, files: Sequence[Readings], plate: int, round_: int) ->
     texts = {"plate": [str(plate)], "round": [str(round_)], "well": layout.wells, "role": layout.roles}
     metadata = {name: np.resize(np.array(cells, dtype=object), len(layout)) for name, cells in texts.items()}
     passage_of: dict[str, int | None] = {}
-    for file in sorted(files, key=lambda file: -math.inf if file.passage is None else -file.passage):
+    for file in by_precedence(files):
         wells, rows = file.wells, [row_of[well] for well in file.wells.text("well")]
-        if not np.isnan(wells.abundances).all() and passage_of.setdefault("", file.passage) == file.passage:
+        if wells.has_abundances and passage_of.setdefault("", file.passage) == file.passage:
             _fill(merged.abundances, rows, wells.abundances)
             _fill(merged.reads, rows, wells.reads)
         for name, values in wells.functions.items():
             if not np.isnan(values).all() and passage_of.setdefault(name, file.passage) == file.passage:
                 _fill(functions.setdefault(name, np.full(len(layout), np.nan)), rows, values)
-        for name in [name for name in wells.metadata if name not in (*texts, "arrived")]:
+        remarks = {**wells.metadata, "excluded": np.where(wells.excluded, wells.text("excluded"), "")}
+        for name in [name for name in remarks if name not in (*texts, "arrived")]:
             column = metadata.setdefault(name, np.full(len(layout), "", dtype=object))
-            for row, text in zip(rows, wells.metadata[name], strict=True):
+            for row, text in zip(rows, remarks[name], strict=True):
                 column[row] = "; ".join(dict.fromkeys(filter(None, [column[row], text])))
     return replace(merged, functions=functions, metadata=metadata)
 

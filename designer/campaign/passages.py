@@ -11,7 +11,7 @@ from designer.errors import counted, listed
 def settling(state: State, number: int) -> list[str]:
     """Say which of a plate's communities are still changing; nothing unless two passages were counted."""
     plate, files = state.plates[number], [file for _, file in state.readings(number)]
-    counted_at = {file.passage for file in files if not np.isnan(file.wells.abundances).all()}
+    counted_at = {file.passage for file in files if file.wells.has_abundances}
     passages = sorted(passage for passage in counted_at if passage is not None)
     if len(passages) < 2:
         return []

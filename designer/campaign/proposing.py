@@ -1,11 +1,12 @@
 """Makes the next round: fit, choose, lay out, and write down how it was done."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
 
 from designer.bench.multichannel import lay_out_mixes, mix_grid
 from designer.bench.placement import lay_out, pick_references
@@ -17,9 +18,10 @@ from designer.campaign.state import Change, State
 from designer.campaign.study import Study
 from designer.data.arrays import Bools, distinct, is_among
 from designer.data.layout import Layout
+from designer.data.settings import Settings
 from designer.errors import InputError, counted, notify
 from designer.files.output import csv_text
-from designer.files.tables import TableLike, read_table
+from designer.files.tables import read_table
 from designer.planning.choose import Planner, Selection, StrategyChoice
 from designer.planning.multichannel import choose_grid
 from designer.planning.review import leaders
@@ -30,8 +32,7 @@ _NO_CONTROLS = {"blanks": 0, "references": [], "retests": 0, "monocultures": Fal
 _WHY = {"reference": "ties the plates together", "replicate": "measures it again", "blank": "medium alone"}
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Settings):
     """What to propose; whatever is left out follows campaign.toml.
 
     Attributes
@@ -41,7 +42,7 @@ class Request:
     plates
         The number of plates in the round.
     candidates
-        A table with a ``community`` column: the only untried communities that may be chosen.
+        Names, or a table with a ``community`` column: the only communities that may be chosen or re-tested.
     multichannel
         Make each well the union of a row mix and a column mix.
     controls
@@ -50,10 +51,10 @@ class Request:
         Other methods, for this round only.
     """
 
-    seed: int = 0
-    new: int | None = None
-    plates: int | None = None
-    candidates: TableLike | None = None
+    seed: NonNegativeInt = 0
+    new: NonNegativeInt | None = None
+    plates: PositiveInt | None = None
+    candidates: Any = None
     multichannel: bool = False
     controls: bool = True
     solver: str | None = None
@@ -129,6 +130,8 @@ def _free(
 ) -> tuple[list[Layout], list[Selection]]:
     chosen = _also_pending(planner, room.required).choose(room.new - len(room.required), rng)
     new = np.concatenate([room.required, chosen.communities])
+    if planner.candidates is not None and room.new and not len(new):
+        raise InputError("Every allowed candidate is measured or pending. Add others, or re-test these with --new 0.")
     if len(new) < room.new:
         left = counted(len(new), "untried community is", "untried communities are")
         notify(f"Only {left} left to choose from, so the other wells repeat communities.")
@@ -146,6 +149,8 @@ def _mixed(
         references = _references(planner, room, references, grid.selection.communities)
         layout = lay_out_mixes(room, grid.rows, grid.columns, references, tried, int(rng.integers(2**31)))
         planner, tried = _also_pending(planner, layout.communities), np.concatenate([tried, layout.communities])
+        if (fresh := layout.roles.count("new")) < len(layout) / 2:
+            notify(f"Row and column mixes give only {fresh} untried communities here. A free design may give more.")
         layouts.append(layout)
         chosen.append(grid.selection)
     return layouts, chosen
@@ -178,6 +183,8 @@ def _retests(state: State, planner: Planner, room: Room) -> Bools:
     measured = planner.landscape.data.communities if planner.landscape else tried[:0]
     lost = tried[~is_among(tried, np.concatenate([measured, state.pending]))]
     ranked = np.concatenate([best[: room.retests], lost, best, tried])
+    if planner.candidates is not None:
+        ranked = ranked[is_among(ranked, planner.candidates)]
     return ranked[np.sort(np.unique(distinct(ranked)[1], return_index=True)[1])]
 
 

@@ -1,31 +1,27 @@
 """Takes a file of readings into a campaign: on the right plate, only once, and never over another value."""
 
 import hashlib
-import math
 import os
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from designer.bench.readings import ReadOptions, is_correction, read_passages
-from designer.campaign.history import Recorded
+from designer.bench.readings import ReadOptions, read_passages
+from designer.campaign.amending import withdraw
+from designer.campaign.exclusions import BY_HAND, decided
+from designer.campaign.history import Event, Judged, Recorded, Selection
 from designer.campaign.merging import Readings
+from designer.campaign.overlaps import adds_something, echoes_a_plate, is_repeated, refuse_copy, row_keys
 from designer.campaign.plates import plate_path
 from designer.campaign.state import Change, State
 from designer.data.measurements import Measurements
-from designer.errors import InputError, Notice, counted, listed, notify, suggest
-from designer.files.measurements import measurement_rows
+from designer.errors import InputError, Notice, listed, notify, suggest
+from designer.files.measurements import measurement_rows, read_measurements
 from designer.files.output import csv_text
 from designer.files.sheets import read_bytes
 from designer.files.tables import TableLike
-
-_FEWEST_COPIED = 5
-"""Fewer distinct values than this can agree between two plates by chance."""
 
 
 @dataclass(frozen=True)
@@ -37,114 +33,140 @@ class Arrival:
     change: Change
 
 
+def record(
+    state: State,
+    source: TableLike,
+    plate: int | None,
+    options: ReadOptions,
+    *,
+    replaces: int | str | None,
+    update: bool,
+    imported: bool,
+) -> Arrival:
+    """Take a file in, as `Campaign.record` describes."""
+    if imported and (plate is not None or update):
+        raise InputError("Imported measurements belong to no plate, so --imported goes without --plate and --update.")
+    before, events = state, list[Event]()
+    if replaces is not None:
+        withdrawal = withdraw(state, replaces, f"replaced by file {state.history.next_file}")
+        old = next(event for event in state.history.in_use if event.file == withdrawal.file)
+        if not imported and plate is None:
+            imported, plate = old.plate is None, old.plate
+        state, events = replace(state, history=state.history.extended(withdrawal)), [withdrawal]
+    if imported or (plate is None and not state.plates):
+        arrival = import_wells(
+            state, source, read_measurements(source, options.columns, state.pool).measurements, options
+        )
+    else:
+        arrival = _record_plate(state, source, plate, options, update)
+    events += [*arrival.change.events, *(_carried_over(before, old, arrival) if events else ())]
+    return replace(arrival, change=Change(arrival.change.files, tuple(events)))
+
+
 def import_wells(state: State, source: TableLike, wells: Measurements, options: ReadOptions) -> Arrival:
-    """Store measurements from outside the campaign's plates, without the rows that it already has."""
-    wells = _spelled_as_before(state, wells)
-    had = Counter(key for _, file in state.readings(None) for key in _row_keys(file.wells))
-    had.update(_row_keys(state.measurements.rows(state.measurements.text("import") == "")))
-    fresh = np.ones(len(wells), dtype=bool)
-    for row, key in enumerate(_row_keys(wells) if had else []):
-        fresh[row] = had[key] < 1
-        had[key] -= 1
-    if not (fresh & wells.has_reading).any() and wells.has_reading.any():
-        return Arrival(None, wells, Change())
-    if not fresh.all():
-        notify(f"{_name(source)}: the campaign already has {counted(int((~fresh).sum()), 'row')}; the rest are added.")
-    return Arrival(None, wells.rows(fresh), _store(state, source, None, [Readings(wells.rows(fresh))], options))
+    """Store measurements from outside the campaign's plates, unless it has them already."""
+    wells = _named(state, wells, _name(source))
+    for event, file in [pair for plate in (None, *state.plates) for pair in state.readings(plate)]:
+        if is_repeated(wells, _name(source), event, file.wells):
+            return Arrival(event.plate, wells, Change())
+    return Arrival(None, wells, _store(state, source, None, [Readings(wells)], options))
 
 
-def _row_keys(wells: Measurements) -> list[tuple[object, ...]]:
-    """Identify a row by its community and values, rounded as a spreadsheet might save them."""
-    names = [*wells.pool.strains, *wells.functions]
-    values = np.column_stack([wells.abundances, *wells.functions.values()]).tolist()
-    return [
-        (community, frozenset((name, f"{value:.6g}") for name, value in zip(names, row, strict=True) if value == value))
-        for community, row in zip(wells.pool.names(wells.communities), values, strict=True)
-    ]
-
-
-def record_plate(state: State, source: TableLike, plate: int | None, options: ReadOptions) -> Arrival:
+def _record_plate(state: State, source: TableLike, plate: int | None, options: ReadOptions, update: bool) -> Arrival:
     """Store a plate's readings. Without ``plate``, it is the only one that the file can belong to."""
-    number = _only_plate(state, source, options) if plate is None else state.plate(plate).number
-    files = _read(state, source, number, options)
-    fresh = [file for file in files if _adds_something(state, number, file, _name(source))]
+    name = _name(source)
+    number = _only_plate(state, source, options, update) if plate is None else state.plate(plate).number
+    files = _read(state, source, number, options, update)
+    fresh = [file for file in files if adds_something(state, number, file, name)]
     for file in fresh:
-        _refuse_copy(state, number, file, _name(source))
+        refuse_copy(state, number, file, name)
+        _report_shadowed(state, number, file, name)
+        for event, imported in state.readings(None):
+            if is_repeated(file.wells, name, event, imported.wells):
+                raise InputError(
+                    f"{name} was imported as file {event.file}. To move it here, add --replaces {event.file}."
+                )
     return Arrival(number, files[-1].wells, _store(state, source, number, fresh, options) if fresh else Change())
 
 
-def _read(state: State, source: TableLike, plate: int, options: ReadOptions) -> list[Readings]:
-    layout = state.plates[plate].layout
-    passages = read_passages(source, layout, plate, options)
-    return [Readings(_spelled_as_before(state, wells), passage) for passage, wells in passages.items()]
+def _read(state: State, source: TableLike, plate: int, options: ReadOptions, update: bool) -> list[Readings]:
+    passages = read_passages(source, state.plates[plate].layout, plate, options)
+    return [Readings(_named(state, wells, _name(source)), passage, update) for passage, wells in passages.items()]
 
 
-def _only_plate(state: State, source: TableLike, options: ReadOptions) -> int:
+def _only_plate(state: State, source: TableLike, options: ReadOptions, update: bool) -> int:
+    """Find a file's plate: by its communities, or as the only one to lack a whole plate of such readings."""
     if len(state.plates) == 1:
         return state.plate().number
-    possible, errors = [], {}
+    name, readable, open_, errors = _name(source), {}, [], {}
     with warnings.catch_warnings(action="ignore", category=Notice):
         for number in state.plates:
             try:
-                files = _read(state, source, number, options)
-                if not any([_adds_something(state, number, file, _name(source)) for file in files]):  # noqa: C419
+                readable[number] = files = _read(state, source, number, options, update)
+                if not sum(adds_something(state, number, file, name) for file in files):
                     return number
-                possible.append(number)
+                open_.append(number)
             except InputError as error:
                 errors[number] = error
-    if len(possible) > 1:
-        raise InputError(f"{_name(source)} could be of plate {listed(possible)}. Say which, with --plate.")
-    if not possible:
+    if not readable:
         likeliest = (state.pending_plates or [state.plate().number])[0]
-        raise InputError(f"{_name(source)} fits no plate. As plate {likeliest}: {errors[likeliest]}")
-    return possible[0]
+        raise InputError(f"{name} fits no plate. As plate {likeliest}: {errors[likeliest]}")
+    if len(readable) == 1:
+        return next(iter(readable))
+    if len(open_) == 1:
+        # A file that contradicts the other plates may just as well be a correction to one of them.
+        number, file = open_[0], readable[open_[0]][-1]
+        is_whole = file.wells.has_reading.sum() > 0.75 * len(state.plates[number].layout)
+        known = {event.sha256 for event in state.history.in_use}
+        is_known = isinstance(source, str | os.PathLike) and hashlib.sha256(read_bytes(source)).hexdigest() in known
+        if is_whole and not is_known and not echoes_a_plate(state, number, file):
+            return number
+    raise InputError(f"{name} could be of plate {listed(readable)}. Say which, with --plate.")
 
 
-def _same(first: float, second: float) -> bool:
-    return math.isclose(first, second, rel_tol=1e-6)
+def _report_shadowed(state: State, plate: int, file: Readings, name: str) -> None:
+    final = {column for _, other in state.readings(plate) if other.passage is None for _, column in other.cells()}
+    if file.passage is not None and (columns := final.intersection(column for _, column in file.cells())):
+        notify(
+            f"{name}: fits keep using the {listed(sorted(columns))} that plate {plate} has from a file with no "
+            "passage, which counts as the last. If it is not, record that file again with --passage and --replaces."
+        )
 
 
-def _adds_something(state: State, plate: int, file: Readings, name: str) -> bool:
-    """Say whether the plate lacks any of a file's values; refuse a file that contradicts one that it has."""
-    earlier = [(event, other) for event, other in state.readings(plate) if other.passage == file.passage]
-    if is_correction(file.wells):
-        rows = csv_text(measurement_rows(file.wells))
-        return all((state.folder / event.table).read_text("utf-8") != rows for event, _ in earlier)
-    cells = file.cells()
-    lacking = set(cells)
-    for event, other in earlier:
-        had = other.cells()
-        lacking -= had.keys()
-        if clashes := [key for key, value in cells.items() if not _same(value, had.get(key, value))]:
-            well, column = first = clashes[0]
+def _carried_over(state: State, old: Recorded, arrival: Arrival) -> tuple[Judged, ...]:
+    """Check that a replacement loses nothing unnoticed, and repeat the exclusions of an imported file's rows."""
+    before = state.measurements.rows(state.measurements.text("import") == str(old.file))
+    held = max(file.wells.has_reading.sum() for event, file in state.readings(old.plate) if event.file == old.file)
+    if arrival.wells.has_reading.sum() < held / 2:
+        raise InputError(
+            f"The new file has under half of the wells of file {old.file}, and the others would be lost. To correct "
+            f"some of a plate's wells, use --update instead of --replaces; otherwise withdraw file {old.file} first."
+        )
+    if arrival.plate is not None or not arrival.change.events:
+        return ()
+    keys, names = row_keys(arrival.wells, before), state.pool.names(arrival.wells.communities)
+    events, reasons = [], decided(before, state.history.of(Judged))[0]
+    for row, key in enumerate(row_keys(before, arrival.wells)):
+        if reasons[row]:
+            # By its values, or else by its place if its values are what was corrected.
+            places = [place for place, other in enumerate(keys) if other == key]
+            places = [row] if row in places or (not places and names[row : row + 1] == [key[0]]) else places[:1]
+            if places:
+                selection = Selection(file=state.history.next_file, rows=[places[0] + 2])
+                events.append(Judged(event="excluded", selection=selection, reason=reasons[row].removeprefix(BY_HAND)))
+            else:
+                notify(f"{before.origins[row]} was excluded, and the new file has no row like it.")
+    return tuple(events)
+
+
+def _named(state: State, wells: Measurements, source: str) -> Measurements:
+    """Match functions to the campaign's whatever their letter case, point out a near miss, and refuse predictions."""
+    for name in (*state.pool.strains, *wells.functions):
+        if f"{name}_low" in wells.functions and f"{name}_high" in wells.functions:
             raise InputError(
-                f"{name} gives {column} {cells[first]:g} for well {well} of plate {plate}, which has {had[first]:g} "
-                f"from file {event.file} ({event.name}); {counted(len(clashes), 'value')} in all would change. "
-                f"To correct that file, add --replaces {event.file}. For a second measurement, give it another name "
-                "or a --passage. Otherwise check --plate."
+                f"{source} has {name}, {name}_low and {name}_high, as predictions do. Record what was measured; "
+                "if this is, leave the last two out with --ignore."
             )
-    return bool(lacking)
-
-
-def _refuse_copy(state: State, plate: int, file: Readings, name: str) -> None:
-    """Refuse values that another plate has in the same wells: the wrong file was picked."""
-    cells = file.cells()
-    uses = Counter(cells.values())
-    telling = {key: value for key, value in cells.items() if uses[value] == 1}
-    for number in state.plates.keys() - {plate}:
-        for event, other in state.readings(number):
-            had = other.cells()
-            copied = sum(_same(value, had[key]) for key, value in telling.items() if key in had)
-            if copied >= max(_FEWEST_COPIED, len(telling) / 2):
-                raise InputError(
-                    f"{name} has the same values in the same wells as file {event.file} ({event.name}) of plate "
-                    f"{number}, so it cannot be of plate {plate}. Check the file; if the earlier one was on the wrong "
-                    f"plate, add --replaces {event.file}."
-                )
-
-
-def _spelled_as_before(state: State, wells: Measurements) -> Measurements:
-    """Match functions to the campaign's whatever their letter case, and point out a near miss."""
     known = [*state.measurements.functions]
     known += [name for name in state.settings.goal.responses if name not in state.pool and name not in known]
     spelling = {name.casefold(): name for name in reversed(known)}
@@ -179,7 +201,14 @@ def _store(state: State, source: TableLike, plate: int | None, files: list[Readi
         original = "".join(tables.values()).encode()
     common = {"file": number, "name": name, "sha256": hashlib.sha256(original).hexdigest(), "plate": plate}
     events = (
-        Recorded(**common, table=path, passage=file.passage, metadata=list(file.wells.metadata), options=options)
+        Recorded(
+            **common,
+            table=path,
+            passage=file.passage,
+            update=file.update,
+            metadata=list(file.wells.metadata),
+            options=options,
+        )
         for path, file in zip(paths, files, strict=True)
     )
     return Change(stored, tuple(events))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from designer.bench.quality import Finding
 from designer.bench.readings_echo import is_correction
-from designer.campaign.exclusions import apply_exclusions
+from designer.campaign.exclusions import apply_exclusions, decided
 from designer.campaign.folder import CACHE, HISTORY, SETTINGS, recover
 from designer.campaign.history import Event, History, Judged, Recorded
 from designer.campaign.merging import Readings, merge
@@ -19,7 +20,7 @@ from designer.campaign.settings import CampaignSettings
 from designer.data.arrays import Bools, distinct
 from designer.data.measurements import Measurements
 from designer.data.pool import Pool
-from designer.errors import DesignerError, InputError, listed
+from designer.errors import DesignerError, InputError, listed, notify
 from designer.files.measurements import table_measurements
 from designer.files.records import read_record
 from designer.files.tables import read_table
@@ -79,9 +80,9 @@ class State:
         if number in self.plates:
             return self.plates[number]
         others = f"Its plates are {listed(self.plates)}." if self.plates else "Make one with designer propose."
-        if number is not None and 0 < number < self.history.next_plate:
+        if number in range(1, self.history.next_plate):
             raise InputError(f"Plate {number} of {self.folder} was cancelled. {others}")
-        raise InputError(f"{self.folder} has no plate{'' if number is None else f' {number}'}. {others}")
+        raise InputError(f"{self.folder} has no plate{'' if number is None else f' {number!r}'}. {others}")
 
     def readings(self, plate: int | None) -> list[tuple[Recorded, Readings]]:
         """Return the files in use for a plate, or with None the imported ones."""
@@ -94,7 +95,7 @@ class State:
     def _stored(self, event: Recorded) -> Readings:
         if event.table not in self._read:
             try:
-                self._read[event.table] = Readings(self._table(event), event.passage)
+                self._read[event.table] = Readings(self._table(event), event.passage, event.update)
             except InputError as error:
                 raise InputError(
                     f"{error} Restore the file, or run: designer withdraw {self.folder} {event.file} --reason ..."
@@ -115,9 +116,24 @@ class State:
     @cached_property
     def _checked(self) -> tuple[Measurements, list[Finding]]:
         parts = [_labelled(file.wells, event.file) for event, file in self.readings(None)]
-        for number, plate in self.plates.items():
-            parts.append(merge(plate.layout, [file for _, file in self.readings(number)], number, plate.round))
+        parts += [self._merged(plate) for plate in self.plates.values()]
         return apply_exclusions(Measurements.joined(self.pool, parts), self.history.of(Judged), self.settings)
+
+    def _merged(self, plate: Plate) -> Measurements:
+        layout, recorded = plate.layout, self.readings(plate.number)
+        files = [file for _, file in recorded]
+        wells = merge(layout, files, plate.number, plate.round)
+        dropped = set(wells.text("well")[(decided(wells, self.history.of(Judged))[0] != "") | wells.excluded])
+        for place, (event, file) in enumerate(recorded):
+            options = event.options
+            blanks = options.blanks or [*compress(layout.wells, layout.having("blank") & options.subtract_blank)]
+            if dropped.intersection(blanks) and options.reduce == "growth-rate":
+                notify(
+                    f"File {event.file} had an excluded blank subtracted. Record it again with --blanks and --replaces."
+                )
+            elif dropped.intersection(blanks):
+                files[place] = file.without_blanks(blanks, dropped)
+        return merge(layout, files, plate.number, plate.round) if dropped else wells
 
     @property
     def measurements(self) -> Measurements:

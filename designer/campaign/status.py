@@ -55,7 +55,8 @@ class Status(Readable):
             f"Pool: {counted(len(self.strains), 'strain')} ({listed(self.strains, 30)})",
             f"Goal: {self.goal}. Constraints: {self.constraints}",
             f"Measured: {counted(self.wells, 'well')} of {counted(self.communities, 'community', 'communities')}"
-            + (f" ({listed(measured, 30)})" if measured else ""),
+            + (f" ({listed(measured, 30)})" if measured else "")
+            + (f"; {len(self.excluded):,} excluded" if self.excluded else ""),
         ]
         reasons = Counter(well["reason"] for well in self.excluded)
         excluded = [
@@ -187,7 +188,7 @@ class Receipt(Readable):
 def receipt(study: Study, state: State, arrival: Arrival) -> Receipt:
     """Describe an arrival, given the campaign as it is afterwards."""
     wells, plate = arrival.wells, arrival.plate
-    responses = ["abundances"] * (not np.isnan(wells.abundances).all()) + list(wells.functions)
+    responses = ["abundances"] * (wells.has_abundances) + list(wells.functions)
     stored = [event.file for event in arrival.change.events if isinstance(event, Recorded)]
     if not stored:
         return Receipt(None, plate, len(wells), responses)
@@ -203,7 +204,8 @@ def receipt(study: Study, state: State, arrival: Arrival) -> Receipt:
             for well, text in zip(wells.text("well"), wells.text("correction"), strict=True)
             if text
         ],
-        [finding.message for finding in state.findings if own[finding.rows].any()],
+        [finding.message for finding in state.findings if own[finding.rows].any()]
+        + [f"The file marks {counted(int(wells.excluded.sum()), 'well')} to leave out."] * bool(wells.excluded.any()),
         [] if plate is None else settling(state, plate),
         [] if plate is None else _unless_it_fails(lambda: fared(study, state, plate)) or [],
     )

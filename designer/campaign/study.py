@@ -62,8 +62,10 @@ class Study:
         """The wells that a fit can use; there is at least one."""
         if not len(self.scaled):
             raise InputError(f"{self.name} has no usable readings. Record or add some first.")
-        for sentence in self.left_out if self.campaign is None else []:
-            notify(sentence)
+        if self.campaign is None:
+            marked = self.measurements.origins[self.measurements.excluded].tolist()
+            for sentence in self.left_out + [f"Marked as excluded: {_places(marked)}."] * bool(marked):
+                notify(sentence)
         return self.scaled
 
     @property

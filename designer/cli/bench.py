@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_Plate = Annotated[int | None, Option(min=1, help="The plate's number. Default: the newest.")]
+_Plate = Annotated[
+    int | None, Option(min=1, help="The plate's number. Default: the newest, unless several are pending.")
+]
 _FORMATS = "bench-sheet, opentrons-ot2, opentrons-flex, echo, tecan-gwl, xlsx, plater, wellmap, qiime2, or a plugin's."
 
 
@@ -87,7 +89,7 @@ def export(
         show_json(exported)
     elif exported.sources:
         _show_sources(exported.sources)
-    say(f"Wrote {exported.path}.")
+    say(f"Wrote plate {exported.plate} to {exported.path}.")
     next_step("record", folder, "READINGS", "--plate", exported.plate, why="once the plate is measured")
 
 

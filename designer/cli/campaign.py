@@ -185,6 +185,7 @@ def record(
     options: "ReadOptions",
     plate: Annotated[int | None, Option(min=1, help="The plate's number. Default: the only one that fits.")] = None,
     replaces: Annotated[str | None, Option(metavar="FILE", help="The number or name of the file it corrects.")] = None,
+    update: Annotated[bool, Option("--update", help="Its values correct those that its wells have.")] = False,
     imported: Annotated[bool, Option("--imported", help="The table is not of the campaign's plates.")] = False,
     fit: Annotated[bool, Option(help="Also fit, to say whether another plate is likely to help.")] = True,
     json: shared.Json = False,
@@ -193,7 +194,7 @@ def record(
     from designer.campaign.campaign import Campaign
 
     campaign = Campaign.open(folder)
-    receipt = campaign.record(file, plate, options, replaces=replaces, imported=imported)
+    receipt = campaign.record(file, plate, options, replaces=replaces, update=update, imported=imported)
     if not json:
         show_result(receipt, json)
     outlook = campaign.outlook() if fit and receipt.file and receipt.responses else None

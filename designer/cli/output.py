@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 
 from designer.errors import number
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
     from designer.landscape.readable import Readable
 
-_UNWRAPPED = 10_000
+_UNWRAPPED, _UNCUT = 10_000, 14
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -46,6 +47,16 @@ def next_step(*words: object, why: str = "") -> None:
     _console(stderr=True).print(command, style="cyan", soft_wrap=True)
 
 
+def _widths(rows: list[list[str]], room: int) -> list[int]:
+    """Fit columns in a terminal by wrapping between words first, and only then cutting the longest words."""
+    columns = list(zip(*rows, strict=True))
+    widths = [max(1, *map(cell_len, column)) for column in columns]
+    words = [min(max(map(cell_len, " ".join(column).split()), default=1), _UNCUT) for column in columns]
+    while sum(widths) > max(room, len(widths)):
+        widths[max(range(len(widths)), key=lambda place: (widths[place] > words[place], widths[place]))] -= 1
+    return widths
+
+
 def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) -> None:
     """Print a DataFrame, without its index; ``most`` limits the rows."""
     from rich import box
@@ -53,22 +64,23 @@ def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) 
 
     from designer.files.output import frame_rows
 
-    table = Table(box=box.SIMPLE_HEAD if sys.stdout.isatty() else None, pad_edge=False, show_edge=False)
-    for name, dtype in frame.dtypes.items():
-        numeric = dtype.kind in "iuf"
-        table.add_column(str(name), justify="right" if numeric else "left", overflow="fold")
-    for row in frame_rows(frame.iloc[:most])[1:]:
-        table.add_row(*map(number, row))
+    console, terminal = _console(), sys.stdout.isatty()
+    headers = [str(name).replace("_", " ") if terminal else str(name) for name in frame.columns]
+    rows = [[*map(number, row)] for row in frame_rows(frame.iloc[:most])[1:]]
+    widths = _widths([headers, *rows], console.width - len(headers) + 1)
+    # A terminal's box takes one space between columns; a second is added where there is room.
+    gap = int(sum(widths) + 2 * len(widths) <= console.width) if terminal else 2
+    table = Table(box=box.SIMPLE_HEAD if terminal else None, padding=(0, gap, 0, 0), pad_edge=False, show_edge=False)
+    for header, dtype, width in zip(headers, frame.dtypes, widths, strict=True):
+        table.add_column(header, justify="right" if dtype.kind in "iuf" else "left", overflow="fold", width=width)
+    for row in rows:
+        table.add_row(*row)
     if title:
         show(title, "bold")
-    if sys.stdout.isatty():
-        show(table)
+    if terminal:
+        console.print(table)
     else:
-        show(
-            "\n".join(
-                "".join(part.text for part in line).rstrip() for line in _console().render_lines(table, pad=False)
-            )
-        )
+        show("\n".join("".join(part.text for part in line).rstrip() for line in console.render_lines(table, pad=False)))
     if most is not None and len(frame) > most:
         show(f"... and {len(frame) - most:,} more; --json gives them all.", "dim")
     show()

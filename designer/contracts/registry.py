@@ -10,7 +10,7 @@ import pluggy
 
 from designer.contracts import methods
 from designer.contracts.methods import CONTRACT_VERSION, KINDS, Kind, Method, Options
-from designer.errors import PluginError, notify, suggest
+from designer.errors import UnknownMethodError, notify, suggest
 from designer.version import __version__
 
 _BUILT_IN = "consortium-designer"
@@ -69,7 +69,7 @@ class Registry:
         if (kind, name) not in self.installed:
             hint = suggest(name, [method.name for method in self.methods(kind)])
             advice = "If it comes from a plugin, install that."
-            raise PluginError(" ".join([f"No {kind} is called '{name}'.", hint, advice, *self.problems]))
+            raise UnknownMethodError(" ".join([f"No {kind} is called '{name}'.", hint, advice, *self.problems]))
         return self.installed[kind, name]
 
 

@@ -11,6 +11,8 @@ from designer.data.arrays import Bools, Floats, Ints
 from designer.data.pool import Pool
 
 Texts: TypeAlias = NDArray[np.object_]
+NO = frozenset({"0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "falsch"})
+_KEPT = NO | {"", "na", "n/a", "nan", "none", "-"}
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,12 @@ class Measurements:
     @property
     def excluded(self) -> Bools:
         """(n,) the wells that no fit may use; the metadata column ``excluded`` holds the reason."""
-        return np.array([text.casefold() not in ("", "0", "no", "false") for text in self.text("excluded")], dtype=bool)
+        return np.array([text.casefold() not in _KEPT for text in self.text("excluded")], dtype=bool)
+
+    @property
+    def has_abundances(self) -> bool:
+        """Whether any strain was measured in any well."""
+        return not np.isnan(self.abundances).all()
 
     @property
     def has_reading(self) -> Bools:

@@ -9,10 +9,11 @@ from dataclasses import replace
 from pydantic import Field, field_validator
 
 from designer import limits
+from designer.data.measurements import NO
 from designer.data.pool import Pool
 from designer.data.settings import Settings
 from designer.errors import InputError, listed, notify
-from designer.files.strains import NO, YES, from_presence, named_strains, presence_columns, table_pool
+from designer.files.strains import YES, from_presence, named_strains, presence_columns, table_pool
 from designer.files.tables import Table, TableLike, read_table
 
 
@@ -48,7 +49,7 @@ class Columns(Settings):
 
 
 def standard_table(
-    source: TableLike | Table, columns: Columns, pool: Pool | None
+    source: TableLike | Table | Sequence[str], columns: Columns, pool: Pool | None
 ) -> tuple[Table, Pool, dict[str, str]]:
     """Return the table in the standard shape, its pool, and what became of the columns that were changed.
 
@@ -60,7 +61,11 @@ def standard_table(
     table, meanings = _tidy(table, columns)
     if "community" in table:
         meanings[table.columns[table.index("community")]] = "community"
-        table = table.having("community", [cell.replace(columns.joiner, "+") for cell in table.text("community")])
+        blank = "" if "blank" in (pool or table) else "blank"
+        cells = [
+            "" if cell.casefold() == blank else cell.replace(columns.joiner, "+") for cell in table.text("community")
+        ]
+        table = table.having("community", cells)
         strains = list(pool.strains) if pool else named_strains(table, columns.abundance or "{}")
         pattern = columns.abundance or _shared_pattern(table, strains)
     else:

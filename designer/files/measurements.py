@@ -33,7 +33,7 @@ def read_measurements(source: TableLike, columns: Columns | None = None, pool: P
     columns = columns or Columns()
     table, pool, meanings = standard_table(source, columns, pool)
     measurements = table_measurements(table, pool, table.communities(pool), columns.metadata)
-    measurements = keep_last_time(measurements, table.source)
+    measurements = keep_last_time(measurements, table.source, columns.metadata)
     meanings |= dict.fromkeys(measurements.functions, "function")
     meanings = {name: "metadata" for name in table.columns if name not in (*pool.strains, "community")} | meanings
     meanings = {name: meaning for name, meaning in meanings.items() if name != "excluded" or not columns.flag}
@@ -132,7 +132,7 @@ def refuse_repeated_wells(table: Table, measurements: Measurements) -> None:
 def measurement_rows(measurements: Measurements) -> list[Sequence[object]]:
     """Return the header and rows of a measurement table, without the columns that are wholly empty."""
     columns: dict[str, list[object]] = {"community": list(measurements.pool.names(measurements.communities))}
-    if not np.isnan(measurements.abundances).all():
+    if measurements.has_abundances:
         columns |= dict(zip(measurements.pool.strains, measurements.abundances.T.tolist(), strict=True))
     columns |= {name: values.tolist() for name, values in measurements.functions.items()}
     if not np.isnan(measurements.reads).all():

@@ -6,8 +6,10 @@ import math
 import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from designer.data.pool import FORMULA_STARTS
 from designer.errors import DesignerError, InputError
@@ -74,6 +76,7 @@ def xlsx_bytes(sheets: Mapping[str, Iterable[Iterable[object]]]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.writer.excel import ExcelWriter
 
     def typed(sheet: Any, value: object) -> object:
         if not isinstance(value, str):
@@ -87,9 +90,14 @@ def xlsx_bytes(sheets: Mapping[str, Iterable[Iterable[object]]]) -> bytes:
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append([typed(sheet, value) for value in row])
-    stream = io.BytesIO()
-    book.save(stream)
-    return stream.getvalue()
+    # With the time of writing left out, the same sheets give the same bytes.
+    book.properties.created = book.properties.modified = datetime(*ZipInfo().date_time)
+    dated, undated = io.BytesIO(), io.BytesIO()
+    ExcelWriter(book, ZipFile(dated, "w")).save()
+    with ZipFile(dated) as source, ZipFile(undated, "w") as target:
+        for member in source.namelist():
+            target.writestr(ZipInfo(member), source.read(member), ZIP_DEFLATED)
+    return undated.getvalue()
 
 
 def frame_rows(frame: "pd.DataFrame") -> list[Sequence[object]]:

@@ -1,17 +1,18 @@
 """Which strains a table is about: those in its community column, or its 0/1 columns."""
 
+import difflib
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
 from designer import limits
+from designer.data.measurements import NO
 from designer.data.pool import METADATA, Pool, split_community
 from designer.errors import InputError, listed, notify
 from designer.files.tables import Table
 
 YES = frozenset({"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "wahr"})
-NO = frozenset({"0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "falsch"})
 _SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "grand total"}
 
 
@@ -43,6 +44,12 @@ def named_strains(table: Table, pattern: str) -> list[str]:
     # In a table with a column for most strains, a name without one that is used once is a slip, not a strain.
     if len(with_column) > len(without) and any(spellings[name] == 1 for name in without):
         table.communities(table_pool(table, with_column + [name for name in without if spellings[name] > 1]))
+    common = [name for name in strains.values() if spellings[name] > 1]
+    for name in (name for name in without if spellings[name] == 1 and not re.search(r"\d", name)):
+        if nearest := difflib.get_close_matches(name, common, n=1, cutoff=0.85):
+            notify(
+                f"{table.source}: '{name}' is in one row only, and is taken as a strain. Did you mean '{nearest[0]}'?"
+            )
     return with_column + without
 
 
@@ -89,7 +96,7 @@ def _is_yes_or_no(table: Table, name: str) -> bool:
     cells = Counter(map(str.casefold, table.text(name)))
     yes, no = (sum(cells[word] for word in words) for words in (YES, NO))
     others = len(table) - yes - no - cells[""]
-    return yes > 0 and others <= min(yes, no + cells[""]) / 4 and others <= 3
+    return yes > 0 and others <= min(3, max(min(yes, no + cells[""]) / 4, no > 0))
 
 
 def from_presence(table: Table, names: Sequence[str], pattern: str) -> Table:

@@ -115,9 +115,10 @@ class Table:
         return np.array([known[cell] for cell in cells], dtype=bool).reshape(len(self), len(pool))
 
 
-def read_table(source: TableLike, expect: Collection[str] = ()) -> Table:
+def read_table(source: TableLike | Sequence[str], expect: Collection[str] = ()) -> Table:
     """Read a CSV, TSV, workbook or DataFrame, skipping titles, empty rows and empty columns.
 
+    A list is a column of communities.
     The header is the first row to hold one of the ``expect`` names, or else the first that spans the table.
     """
     return find_table(read_sheets(source), expect) if isinstance(source, str | os.PathLike) else _from_frame(source)
@@ -133,7 +134,12 @@ def as_sheets(source: TableLike) -> list[Sheet]:
     return [Sheet(table.source, "", [list(table.columns), *table.rows])]
 
 
-def _from_frame(frame: "pd.DataFrame") -> Table:
+def _from_frame(frame: "pd.DataFrame | Sequence[str]") -> Table:
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        names = [[cell_text(name)] for name in frame]
+        return Table("the list", ("community",), names, list(range(len(names))))
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index()
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()

@@ -1,5 +1,7 @@
 """Measurement tables with a row per time. A landscape is of final states, so times must not pass for replicates."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +14,19 @@ from designer.files.sheets import cell_text
 _CLOCKS = ("passage", "time")
 
 
-def keep_last_time(wells: Measurements, source: str) -> Measurements:
+def keep_last_time(wells: Measurements, source: str, described: Sequence[str]) -> Measurements:
     """Make a ``passage`` or ``time`` column metadata, and exclude the rows before each community's last.
 
     A ``time`` whose values seldom recur was measured, such as a time to turbidity, and stays a function.
+    Columns that the user ``described`` as metadata are left alone.
     """
-    for name, times in wells.functions.items():
+    clocks = dict(wells.functions)
+    for name, labels in wells.metadata.items():
+        if name.casefold() == "passage" and name.casefold() not in map(str.casefold, described):
+            clocks[name] = np.array(
+                [float(found[0]) if (found := re.search(r"\d+", cell)) else np.nan for cell in labels]
+            )
+    for name, times in clocks.items():
         if name.casefold() not in _CLOCKS:
             continue
         levels = len(np.unique(times[~np.isnan(times)]))

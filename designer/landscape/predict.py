@@ -1,16 +1,16 @@
 """Predictions for named communities, as a table."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from designer.data.measurements import NO
 from designer.data.pool import METADATA
 from designer.data.scaling import Wells
 from designer.errors import InputError, notify, suggest
 from designer.files.columns import Columns, standard_table
-from designer.files.strains import NO, YES
+from designer.files.strains import YES
 from designer.files.tables import Table, TableLike
 from designer.landscape.fit import Landscape
 
@@ -36,8 +36,6 @@ def predict(
     columns = [landscape.data.responses[place].name + end for place in places for end in ("", "_low", "_high")]
     if clashing := [name for name in columns if columns.count(name) > 1]:
         raise InputError(f"'{clashing[0]}' names a response and also the band of another. Rename the response.")
-    if not isinstance(communities, str | os.PathLike | pd.DataFrame):
-        communities = pd.DataFrame({"community": list(communities)})
     table, _, meanings = standard_table(communities, Columns(), pool)
     if "community" not in meanings.values():
         _refuse_misspelt_strains(table, landscape.wells)

@@ -106,6 +106,8 @@ def _trust(subject: Subject) -> Card:
             else f"The best is predicted outside the range of {name} that was measured ({number(low)} to "
             f"{number(high)}), so it is an extrapolation: measure it first."
         )
+    if subject.goal.unmeasured(subject.study.scaled):
+        return Card("How far to trust it", "Not yet known for the goal", details)
     return Card("How far to trust it", _TRUST[_verdict(subject)], details)
 
 

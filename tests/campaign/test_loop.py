@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -89,8 +90,13 @@ def test_new_is_exact(start, new, plates):
 
 def test_candidates_limit_the_choice(start):
     wanted = ["A+B", "C", "J+D", "E+F+G"]
-    (plate,) = start().propose(candidates=pd.DataFrame({"community": wanted}))
+    campaign = start()
+    (plate,) = campaign.propose(candidates=pd.DataFrame({"community": wanted}))
     assert set(plate.layout.names) == {"", "A+B", "C", "D+J", "E+F+G"}
+    with pytest.raises(InputError, match="--new 0"):
+        campaign.propose(candidates=wanted)
+    (later,) = campaign.propose(candidates=["H", "I"])
+    assert set(communities(later) + communities(later, "replicate")) == {"H", "I"}
 
 
 def test_multichannel_plates_keep_their_mixes(start):
@@ -120,7 +126,7 @@ def test_seventy_strains(start, readings):
 def test_ask_and_tell(start):
     campaign, seen = start(), set()
     for _ in range(2):
-        batch = campaign.ask(12)
+        batch = campaign.ask(np.int64(12))
         assert len(set(batch.community) - seen) == len(batch) == 12
         seen |= set(batch.community)
         campaign.tell(batch.assign(butyrate=batch.community.str.count("[ABC]") + batch.index / 100))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from designer import InputError, Notice, ReadOptions
+from designer import InputError, ReadOptions
 
 
 def test_recording_twice_changes_nothing(planned, readings, contents, tmp_path):
@@ -56,9 +56,8 @@ def test_another_plates_file_is_refused(planned, readings):
     planned.record(table)
     planned.propose()
     corrected = table.assign(butyrate=table.butyrate.mask(table.well == "B3", 99))
-    for plate in (2, None):
-        with pytest.raises(InputError, match="same values in the same wells"):
-            planned.record(corrected, plate)
+    with pytest.raises(InputError, match="same values in the same wells"):
+        planned.record(corrected, 2)
     assert planned.record(table, 2, replaces=1).plate == 2
     assert planned.status(fit=False).pending_plates == [1]
 
@@ -71,14 +70,94 @@ def test_a_table_by_community_finds_its_plate(start):
     assert (receipt.plate, receipt.wells) == (2, len(new))
 
 
-def test_a_table_that_grew_adds_only_its_new_rows(start):
+def test_a_correction_does_not_go_to_the_pending_plate(planned, readings):
+    table = readings(planned.plate())
+    planned.record(table)
+    planned.propose()
+    for correction in (table[:1].assign(butyrate=9.9), table.assign(butyrate=table.butyrate * 1000)):
+        with pytest.raises(InputError, match="--plate"):
+            planned.record(correction)
+    assert planned.record(readings(planned.plate(2))).plate == 2
+
+
+def test_a_well_that_was_read_again_is_updated(planned, readings):
+    table = readings(planned.plate())
+    planned.record(table)
+    again = pd.DataFrame({"well": ["B3"], "butyrate": [99.0]})
+    with pytest.raises(InputError, match="under half"):
+        planned.record(again, replaces=1)
+    planned.record(again, update=True)
+    assert planned.record(again).file is None
+    assert planned.measurements().butyrate.tolist() == table.butyrate.mask(table.well == "B3", 99).tolist()
+    planned.withdraw(2, "the first was right")
+    assert planned.measurements().butyrate.tolist() == table.butyrate.tolist()
+
+
+def test_readings_typed_into_the_layout(planned, readings):
+    plate, table = planned.plate(), readings(planned.plate())
+    plate.layout.frame().assign(butyrate=table.butyrate).to_csv(plate.path("layout.csv"), index=False)
+    assert planned.record(plate.path("layout.csv")).responses == ["butyrate"]
+
+
+def test_predictions_are_not_readings(planned, readings):
+    planned.record(readings(planned.plate()))
+    with pytest.raises(InputError, match="as predictions do"):
+        planned.record(planned.propose()[0].path("predictions.csv"), 2)
+
+
+def test_marks_added_to_a_recorded_file_count(planned, readings):
+    table = readings(planned.plate())
+    planned.record(table)
+    planned.record(table.assign(excluded=np.where(table.well == "B3", 1.0, 0.0)))
+    planned.record(
+        table.assign(bad=table.well == "C4"), options=ReadOptions(function="butyrate", columns={"flag": "bad"})
+    )
+    wells = planned.measurements()
+    assert wells.well[wells.excluded != ""].tolist() == ["B3", "C4"]
+
+
+def test_an_excluded_blank_is_not_subtracted(start):
+    campaign = start(plate={"size": 24})
+    layout = campaign.propose()[0].layout.frame()
+    clean, grown = layout.well[layout.role == "blank"]
+    od = layout.well.map({clean: 0.05, grown: 0.95}).fillna(0.8)
+    campaign.record(layout.assign(od=od), options=ReadOptions(subtract_blank=True))
+    campaign.exclude("contaminated", wells=grown, plate=np.int64(1))
+    assert campaign.measurements().query("role != 'blank'").od.tolist() == pytest.approx([0.75] * 22)
+
+
+EARLIER = pd.DataFrame({"community": list("ABCDEFGH"), "butyrate": np.linspace(1.5, 4.2, 8)})
+
+
+@pytest.mark.parametrize("newer", [EARLIER[::-1], EARLIER[:6].assign(od=1.0)])
+def test_an_import_is_never_doubled_and_keeps_its_exclusions(start, newer):
     campaign = start()
-    table = pd.DataFrame({"community": ["A", "A", "B+C", "A"], "butyrate": [1.0, 1.0, 2.0, 1.0]})
-    campaign.record(table[:3])
-    assert campaign.record(table[:3]).file is None
-    with pytest.warns(Notice, match="already has 3 rows"):
-        campaign.record(table)
-    assert campaign.measurements().community.tolist() == table.community.tolist()
+    campaign.record(EARLIER[:6])
+    assert campaign.record(EARLIER[:6][::-1]).file is None
+    campaign.exclude("spilt", file=1, rows=[3])
+    with pytest.raises(InputError, match=r"repeats 6 rows.*--replaces 1"):
+        campaign.record(newer)
+    campaign.record(newer, replaces=1)
+    wells = campaign.measurements()
+    assert wells.community.tolist() == newer.community.tolist()
+    assert wells.community[wells.excluded != ""].tolist() == ["B"]
+
+
+def test_replicates_that_agree_by_chance_are_all_imported(start):
+    campaign = start()
+    for last in (1.5, 1.7):
+        campaign.record(pd.DataFrame({"community": ["A", "B", "A+B"], "butyrate": [0, 0, last]}))
+    assert len(campaign.measurements()) == 6
+
+
+def test_a_file_is_on_a_plate_or_imported_but_not_both(planned, readings):
+    table = readings(planned.plate()).assign(community=planned.plate().layout.names)
+    planned.record(table, imported=True)
+    with pytest.raises(InputError, match="--replaces 1"):
+        planned.record(table, 1)
+    planned.record(table, 1, replaces=1)
+    assert planned.record(table, imported=True).file is None
+    assert len(planned.measurements()) == 96
 
 
 def test_a_withdrawn_file_is_not_used(planned, readings):
@@ -110,6 +189,13 @@ def counts(plate, favoured=0):
     layout = plate.layout
     reads = layout.communities * (1000.0 + favoured * (np.arange(len(layout.pool)) % 2))
     return pd.DataFrame(reads, columns=layout.pool.strains).assign(well=layout.wells)
+
+
+def test_counts_as_pandas_saves_them(planned, tmp_path):
+    table = counts(planned.plate()).set_index("well").rename_axis(None)
+    table.assign(Total=table.sum(axis=1)).T.to_csv(tmp_path / "counts.csv")
+    planned.record(tmp_path / "counts.csv")
+    assert planned.measurements().reads.tolist() == table.sum(axis=1).tolist()
 
 
 def test_a_contaminated_well_is_left_out_until_included_by_name(planned):

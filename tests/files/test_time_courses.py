@@ -12,6 +12,10 @@ def test_only_the_last_time_is_fitted(clock):
     assert wells.values.tolist() == [[2], [3], [6]]
 
 
+def test_passages_may_be_words():
+    assert load(COURSE.assign(passage=["p1", "p2"] * 3)).wells.values.tolist() == [[2], [4], [6]]
+
+
 def test_a_measured_time_is_a_function():
     wells = load(COURSE.assign(time=[5.1, 5.3, 2.2, 2.4, 9.0, 8.1])).wells
     assert ([response.name for response in wells.responses], len(wells)) == (["acid", "time"], 6)

@@ -21,7 +21,7 @@ LAYOUT = Layout(
     ("A1", "A2", "B1", "B2"),
     ("new", "new", "blank", "replicate"),
     POOL.communities(["Ec", "Ec+Bt", "", "Ec+Bt"]),
-    {"predicted": [1.5, 2.5, None, 2.5], "why": ["best", "unsure", "", ""]},
+    {"predicted_od": [1.5, 2.5, None, 2.5], "why": ["best", "unsure", "", ""]},
 )
 
 

@@ -1,0 +1,119 @@
+"""Sets a new file against what a campaign holds, so that no reading is doubled, changed or put on the wrong plate."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from designer.bench.readings import is_correction
+from designer.campaign.history import Recorded
+from designer.campaign.merging import Readings, by_precedence
+from designer.campaign.state import State
+from designer.data.measurements import Measurements
+from designer.errors import InputError, counted
+
+RowKey: TypeAlias = tuple[str, tuple[str, ...], tuple[str, ...]]
+_FEWEST_COPIED = 5
+"""Fewer distinct values than this can agree by chance."""
+_ALIKE = 0.95
+"""Plates are laid out at random, so two never correlate this well by position."""
+
+
+def _same(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=1e-6)
+
+
+def adds_something(state: State, plate: int, file: Readings, name: str) -> bool:
+    """Say whether a file changes its plate. Only an update may contradict a value that the plate has."""
+    earlier = [(event, other) for event, other in state.readings(plate) if other.passage == file.passage]
+    if is_correction(file.wells):
+        return all(other.remarks() != file.remarks() for _, other in earlier)
+    events = {id(other): event for event, other in earlier}
+    had: dict[tuple[str, str], tuple[float, Recorded]] = {}
+    for other in by_precedence([other for _, other in earlier]):
+        had = {key: (value, events[id(other)]) for key, value in other.cells().items()} | had
+    cells = file.cells()
+    clashes = [key for key, value in cells.items() if key in had and not _same(value, had[key][0])]
+    if clashes and not file.update:
+        (well, column), (value, event) = clashes[0], had[clashes[0]]
+        raise InputError(
+            f"{name} gives {column} {cells[well, column]:g} for well {well} of plate {plate}, which has {value:g} "
+            f"from file {event.file} ({event.name}); {counted(len(clashes), 'value')} in all would change. Check "
+            f"--plate. To correct just these wells, add --update; to correct that whole file, --replaces {event.file}. "
+            "To keep both, give the column another name."
+        )
+    remarks = file.remarks().difference(*(other.remarks() for _, other in earlier))
+    return bool(clashes or remarks or cells.keys() - had.keys())
+
+
+def _beside(state: State, plate: int, file: Readings) -> Iterator[tuple[Recorded, list[tuple[float, float]]]]:
+    """Yield each file of another plate, with its and the new file's values for the wells and columns they share."""
+    cells = file.cells()
+    uses = Counter(cells.values())
+    for number in state.plates.keys() - {plate}:
+        for event, other in state.readings(number):
+            had = other.cells()
+            yield event, [(value, had[key]) for key, value in cells.items() if key in had and uses[value] == 1]
+
+
+def refuse_copy(state: State, plate: int, file: Readings, name: str) -> None:
+    """Refuse values that another plate has in the same wells: the wrong file was picked."""
+    for event, pairs in _beside(state, plate, file):
+        if sum(_same(*pair) for pair in pairs) >= max(_FEWEST_COPIED, len(pairs) / 2):
+            raise InputError(
+                f"{name} has the same values in the same wells as file {event.file} ({event.name}) of plate "
+                f"{event.plate}, so it cannot be of plate {plate}. Check the file; if the earlier one was on the wrong "
+                f"plate, add --replaces {event.file}."
+            )
+
+
+def echoes_a_plate(state: State, plate: int, file: Readings) -> bool:
+    """Say whether a column follows another plate's well by well, as that plate's readings in other units would."""
+    cells = file.cells()
+    for number in state.plates.keys() - {plate}:
+        for _, other in state.readings(number):
+            had = other.cells()
+            for column in {column for _, column in cells}:
+                pairs = np.array([(value, had[key]) for key, value in cells.items() if key[1] == column and key in had])
+                if len(pairs) >= _FEWEST_COPIED and np.ptp(pairs, axis=0).all() and np.corrcoef(pairs.T)[0, 1] > _ALIKE:
+                    return True
+    return False
+
+
+def row_keys(wells: Measurements, other: Measurements) -> list[RowKey]:
+    """Identify rows by their community, and by the rounds and values of the columns that ``other`` has too."""
+    columns = [wells.functions[name] for name in sorted(wells.functions.keys() & other.functions.keys())]
+    if wells.has_abundances and other.has_abundances:
+        columns += list(wells.abundances.T)
+    values = np.column_stack([np.empty((len(wells), 0)), *columns]).tolist()
+    labels = [name for name in ("round", "passage") if name in wells.metadata and name in other.metadata]
+    return [
+        # Rounded, since a spreadsheet may have saved one of the two.
+        (community, tuple(wells.metadata[name][row] for name in labels), tuple(f"{value:.6g}" for value in values[row]))
+        for row, community in enumerate(wells.pool.names(wells.communities))
+    ]
+
+
+def is_repeated(wells: Measurements, name: str, event: Recorded, other: Measurements) -> bool:
+    """Say whether a recorded file has all of ``wells`` already; refuse wells that it has in part."""
+    wells = wells.rows(wells.has_reading)
+    mine, theirs = Counter(row_keys(wells, other)), Counter(row_keys(other, wells))
+    columns = wells.functions.keys() <= other.functions.keys() and wells.has_abundances <= other.has_abundances
+    if mine and mine <= theirs and columns and wells.excluded.sum() <= other.excluded.sum():
+        return True
+    # Zeros, pure cultures and small scores recur by chance; only values that stand alone show a copy.
+    numbers = {key: frozenset(key[2]) - {"nan", "0"} for key in mine | theirs}
+    telling = []
+    for keys in (mine, theirs):
+        uses = Counter(numbers[key] for key in keys)
+        telling.append({key for key in keys if numbers[key] - {"1"} and uses[numbers[key]] == 1})
+    copied = len(telling[0] & theirs.keys())
+    if copied and copied >= min(_FEWEST_COPIED, *(len(keys) / 2 + 0.5 for keys in telling)):
+        raise InputError(
+            f"{name} repeats {counted((mine & theirs).total(), 'row')} of file {event.file} ({event.name}), which "
+            f"would count twice. If it is a newer version of that file, add --replaces {event.file}; otherwise delete "
+            "the repeated rows."
+        )
+    return False
