@@ -13,7 +13,7 @@ from designer_ensemble.posterior import chunks
 _BATCH = 32
 _PASSES = 25
 _USUAL_STEPS = 400
-_MOST_WORK, _OVERHEAD = 2e7, 4000
+_MOST_WORK, _OVERHEAD = 1e7, 4000
 """A step costs its parameters plus an overhead; the limit on their sum keeps large fits to seconds."""
 _PILOT_MEMBERS, _PILOT_STEPS = 4, 100
 _NOISY, _VERY_NOISY = 0.09, 0.13
