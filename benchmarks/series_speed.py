@@ -92,7 +92,8 @@ def excess(problem: Problem, penalties: Floats, path: Floats) -> float:
 
     found, least = objective(path), objective(_solve(replace(problem, tolerance=1e-7), penalties))
     shared = min(len(found), len(least))
-    return float(np.max(found[:shared] / least[:shared] - 1))
+    # A taxon seen in only two samples can be fitted exactly, and a ratio to its zero objective is rounding noise.
+    return float(np.max((found[:shared] - least[:shared]) / np.maximum(least[:shared], 1.0)))
 
 
 def _row(task: str, peer: str, target: int, results: list[tuple[float, float, float, float]]) -> dict[str, object]:
