@@ -9,7 +9,8 @@ import numpy as np
 
 from benchmarks.common import parser, print_table, seconds
 from benchmarks.plates import clean_plates
-from designer.bench.quality import Finding, QualitySettings, check_quality
+from designer.bench.quality.checks import check_quality
+from designer.bench.quality.evidence import Finding, QualitySettings
 from designer.files.columns import Columns
 from designer.files.measurements import read_measurements
 

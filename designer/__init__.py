@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from designer.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from designer.bench.readings_instrument import read_instrument as read_instrument
-    from designer.bench.readings_options import ReadOptions as ReadOptions
+    from designer.bench.readings.instrument import read_instrument as read_instrument
+    from designer.bench.readings.options import ReadOptions as ReadOptions
     from designer.campaign.campaign import Campaign as Campaign
     from designer.campaign.demo import demo as demo
     from designer.campaign.rehearse import rehearse as rehearse
@@ -45,7 +45,7 @@ _HOMES = {
     "LandscapeRegressor": "landscape.estimator",
     "Noise": "planning.laboratory",
     "Notice": "errors",
-    "ReadOptions": "bench.readings_options",
+    "ReadOptions": "bench.readings.options",
     "SeriesFit": "series.results",
     "Study": "campaign.study",
     "demo": "campaign.demo",
@@ -53,7 +53,7 @@ _HOMES = {
     "installed_methods": "contracts.catalogue",
     "landscape_report": "report.landscape",
     "load": "campaign.study",
-    "read_instrument": "bench.readings_instrument",
+    "read_instrument": "bench.readings.instrument",
     "regress_outcome": "series.fitting",
     "rehearsal_figure": "report.rehearsal",
     "rehearse": "campaign.rehearse",

@@ -1,1 +1,1 @@
-"""Plates, controls and placement, dosing, and quality checks."""
+"""Plates, controls and placement, dosing, readings and quality checks."""

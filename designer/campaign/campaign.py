@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from designer.bench.export import Exported, export_plate
-from designer.bench.readings import ReadOptions
+from designer.bench.readings.options import ReadOptions
 from designer.campaign import amending
 from designer.campaign.adding import add_plates
 from designer.campaign.creating import refuse_taken, start

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from designer.bench.readings import ReadOptions
+from designer.bench.readings.options import ReadOptions
 from designer.campaign.folder import CACHE, HISTORY, SETTINGS, WORK, recover
 from designer.campaign.history import History
 from designer.campaign.recording import import_wells

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.bench.quality import Finding, check_quality
+from designer.bench.quality.checks import check_quality
+from designer.bench.quality.evidence import Finding
 from designer.campaign.history import Judged, Selection
 from designer.campaign.settings import CampaignSettings
 from designer.data.arrays import Bools

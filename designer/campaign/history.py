@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveInt
 
-from designer.bench.readings_options import ReadOptions
+from designer.bench.readings.options import ReadOptions
 from designer.data.settings import Settings
 
 _STORED_TABLE = r"^(imported|plates/\d+/readings)/[\w-][\w.-]*$"

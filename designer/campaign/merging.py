@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designer.bench.readings_echo import is_correction, received
+from designer.bench.readings.echo import is_correction, received
 from designer.data.arrays import Floats
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from designer.bench.readings import is_correction
+from designer.bench.readings.echo import is_correction
 from designer.campaign.history import Recorded
 from designer.campaign.merging import Readings, by_precedence
 from designer.campaign.state import State

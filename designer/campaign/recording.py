@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from designer.bench.readings import ReadOptions, read_passages
+from designer.bench.readings.options import ReadOptions
+from designer.bench.readings.plate import read_passages
 from designer.campaign.amending import withdraw
 from designer.campaign.exclusions import BY_HAND, decided
 from designer.campaign.history import Event, Judged, Recorded, Selection

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from pydantic import Field, field_validator
 
-from designer.bench.quality_evidence import QualitySettings
+from designer.bench.quality.evidence import QualitySettings
 from designer.bench.room import PlateSettings
 from designer.data.doses import Dosing
 from designer.data.pool import Pool

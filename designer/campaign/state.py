@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from designer.bench.quality import Finding
-from designer.bench.readings_echo import is_correction
+from designer.bench.quality.evidence import Finding
+from designer.bench.readings.echo import is_correction
 from designer.campaign.exclusions import apply_exclusions, decided
 from designer.campaign.folder import CACHE, HISTORY, SETTINGS, recover
 from designer.campaign.history import Event, History, Judged, Recorded

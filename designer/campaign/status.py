@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from designer.bench.quality import Finding
+from designer.bench.quality.evidence import Finding
 from designer.campaign.folder import PREDICTIONS
 from designer.campaign.history import Cancelled, Planned, Recorded, Withdrawn
 from designer.campaign.passages import settling

@@ -17,7 +17,7 @@ from designer.cli.table_options import with_columns, with_read_options
 from designer.errors import counted, listed
 
 if TYPE_CHECKING:
-    from designer.bench.readings import ReadOptions
+    from designer.bench.readings.options import ReadOptions
     from designer.campaign.plates import Plate
     from designer.files.columns import Columns
     from designer.planning.constraints import Constraints

@@ -27,8 +27,8 @@ def read(
     as_json: Json = False,
 ) -> None:
     """Preview a plate reader's file, or turn it into a table of wells and values."""
-    from designer.bench.readings_instrument import instrument_values
-    from designer.bench.readings_options import ReadOptions
+    from designer.bench.readings.instrument import instrument_values
+    from designer.bench.readings.options import ReadOptions
     from designer.files.output import csv_text, protect_inputs, write_rows
 
     chosen = {"grid": grid, "reader": reader, "reduce": reduce, "blanks": ",".join(comma_list(blanks))}

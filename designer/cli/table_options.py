@@ -9,7 +9,7 @@ from designer.cli.flags import flags_for
 from designer.cli.options import Metadata, comma_list, key_values
 
 if TYPE_CHECKING:
-    from designer.bench.readings_options import ReadOptions
+    from designer.bench.readings.options import ReadOptions
     from designer.files.columns import Columns
 
 
@@ -70,8 +70,8 @@ def _read_options(
         Path | None, _table("TABLE", "The strain of each sequence variant, or of each of an Echo's source wells.")
     ] = None,
 ) -> "ReadOptions":
-    from designer.bench.readings_counts import read_strain_map
-    from designer.bench.readings_options import ReadOptions
+    from designer.bench.readings.counts import read_strain_map
+    from designer.bench.readings.options import ReadOptions
 
     instrument = _given(function=function, grid=grid, reader=reader, reduce=reduce, rotated=rotated)
     background = _given(subtract_blank=subtract_blank, blanks=comma_list(blanks))

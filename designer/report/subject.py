@@ -6,7 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from designer.bench.quality import Finding, QualitySettings, check_quality
+from designer.bench.quality.checks import check_quality
+from designer.bench.quality.evidence import Finding, QualitySettings
 from designer.campaign.status import fared
 from designer.campaign.study import Study
 from designer.data.arrays import Bools, Floats

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from designer.bench.readings_instrument import instrument_values, read_instrument
-from designer.bench.readings_kinetics import reduce_reads
-from designer.bench.readings_options import ReadOptions
+from designer.bench.readings.instrument import instrument_values, read_instrument
+from designer.bench.readings.kinetics import reduce_reads
+from designer.bench.readings.options import ReadOptions
 from designer.data.plates import SHAPES, plate_wells
 from designer.errors import InputError, Notice
 from designer.files.output import csv_text, xlsx_bytes

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.plates import clean_plates
-from designer.bench.quality import QualitySettings, check_quality
+from designer.bench.quality.checks import check_quality
+from designer.bench.quality.evidence import QualitySettings
 from designer.data.scaling import Scaling
 
 SECOND = np.arange(96, 192)

@@ -6,7 +6,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from designer.bench.readings import ReadOptions, is_correction, read_passages, read_readings, received
+from designer.bench.readings.echo import is_correction, received
+from designer.bench.readings.options import ReadOptions
+from designer.bench.readings.plate import read_passages, read_readings
 from designer.cli.table_options import with_read_options
 from designer.data.layout import Layout
 from designer.data.pool import Pool

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.bench.readings_counts import mapped_strains
-from designer.bench.readings_options import ReadOptions
-from designer.bench.readings_samples import on_this_plate
+from designer.bench.readings.counts import mapped_strains
+from designer.bench.readings.options import ReadOptions
+from designer.bench.readings.samples import on_this_plate
 from designer.data.arrays import Bools, Ints
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from designer.bench.readings_options import ReadOptions
-from designer.bench.readings_samples import Sample, as_sample, by_passage, on_this_plate
+from designer.bench.readings.options import ReadOptions
+from designer.bench.readings.samples import Sample, as_sample, by_passage, on_this_plate
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements
 from designer.errors import InputError, counted, listed, notify

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from designer.bench.readings_echo import delivered, transfer_table
-from designer.bench.readings_kinetics import reduce_reads
-from designer.bench.readings_options import ReadOptions
+from designer.bench.readings.echo import delivered, transfer_table
+from designer.bench.readings.kinetics import reduce_reads
+from designer.bench.readings.options import ReadOptions
 from designer.contracts.readers import ClaimsSheets, Grid, Reader
 from designer.contracts.registry import create, registry
 from designer.data.arrays import Floats

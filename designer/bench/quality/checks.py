@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from designer.bench.quality_evidence import Evidence, Finding, QualitySettings
-from designer.bench.quality_repeats import drift, failed_strains, replicates
-from designer.bench.quality_rotation import rotation
-from designer.bench.quality_wells import blank_growth, contamination, low_depth, unassigned_reads
+from designer.bench.quality.evidence import Evidence, Finding, QualitySettings
+from designer.bench.quality.repeats import drift, failed_strains, replicates
+from designer.bench.quality.rotation import rotation
+from designer.bench.quality.wells import blank_growth, contamination, low_depth, unassigned_reads
 from designer.data.measurements import Measurements
 from designer.data.scaling import Scaling
-
-__all__ = ["Finding", "QualitySettings", "check_quality"]
 
 # Each stage looks only at the wells that the earlier ones kept, so that one fault is reported once.
 _STAGES = (

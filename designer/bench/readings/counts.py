@@ -8,8 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from designer.bench.readings_options import ReadOptions
-from designer.bench.readings_samples import as_sample, by_passage, on_this_plate
+from designer.bench.readings.options import ReadOptions
+from designer.bench.readings.samples import as_sample, by_passage, on_this_plate
 from designer.data.arrays import Ints
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements

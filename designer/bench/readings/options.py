@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from designer.bench.readings_kinetics import Reduction
+from designer.bench.readings.kinetics import Reduction
 from designer.data.plates import well_name, well_position
 from designer.data.pool import check_name
 from designer.data.settings import Settings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.bench.quality_evidence import Evidence, Finding, median
+from designer.bench.quality.evidence import Evidence, Finding, median
 from designer.data.arrays import Floats
 from designer.errors import listed
 

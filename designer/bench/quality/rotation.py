@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designer.bench.quality_evidence import Evidence, Finding
+from designer.bench.quality.evidence import Evidence, Finding
 from designer.data.arrays import Floats, Ints
 from designer.data.plates import SHAPES, as_well, well_position
 

@@ -6,11 +6,11 @@ from itertools import compress
 
 import numpy as np
 
-from designer.bench.readings_counts import count_wells, is_count_table, is_packed
-from designer.bench.readings_echo import echo_wells, is_correction, received, transfer_table
-from designer.bench.readings_instrument import choose_grid, find_grids, grid_values, minus_blanks
-from designer.bench.readings_options import ReadOptions
-from designer.bench.readings_table import table_wells
+from designer.bench.readings.counts import count_wells, is_count_table, is_packed
+from designer.bench.readings.echo import echo_wells, is_correction, transfer_table
+from designer.bench.readings.instrument import choose_grid, find_grids, grid_values, minus_blanks
+from designer.bench.readings.options import ReadOptions
+from designer.bench.readings.table import table_wells
 from designer.data.layout import Layout
 from designer.data.measurements import Measurements
 from designer.data.plates import plate_wells
@@ -18,8 +18,6 @@ from designer.errors import InputError, counted, listed, notify
 from designer.files.columns import Columns
 from designer.files.sheets import Sheet
 from designer.files.tables import TableLike, as_sheets, find_table, named_header
-
-__all__ = ["ReadOptions", "is_correction", "read_passages", "read_readings", "received"]
 
 
 def read_readings(source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None) -> Measurements:

@@ -1,0 +1,1 @@
+"""What looks wrong among a campaign's wells; `checks.check_quality` runs every check."""
