@@ -25,10 +25,14 @@ def settling(state: State, number: int) -> list[str]:
     usable = np.tile(~final.excluded, len(passages)) & given.any(axis=1)
     usable &= ~(np.isnan(samples.abundances) & given).any(axis=1)
     counts, times = np.nan_to_num(samples.abundances), np.repeat(passages, len(final))
+    # Shares with a depth stand for counts.
+    sums = counts.sum(axis=1)
+    shared = (samples.reads > 2 * sums) & (sums > 0) & (sums <= 101)
+    counts[shared] = np.rint(counts[shared] * (samples.reads / sums.clip(1e-12))[shared, None])
     results = check_settled(counts[usable], samples.text("well")[usable].tolist(), times[usable], given[usable])
 
     opening = f"Plate {number}, passages {listed(passages, 12)}:"
-    moving = sorted((one for one in results if one.settled is False), key=lambda one: -one.drift)
+    moving = sorted((one for one in results if one.settled is False), key=lambda one: -one.change)
     sentences = [f"{opening} {counted(sum(one.settled is True for one in results), 'well has', 'wells have')} settled."]
     if moving:
         names = [one.well + ("" if one.strain is None else f" ({state.pool.strains[one.strain]})") for one in moving]
@@ -37,5 +41,5 @@ def settling(state: State, number: int) -> list[str]:
             "last passage as if they had; passage them again, or exclude them."
         )
     if unknown := [one.well for one in results if one.settled is None]:
-        sentences.append(f"Too little was counted to tell for {listed(unknown, 12)}.")
+        sentences.append(f"Too few reads to tell for {listed(unknown, 12)}. Give counts, or shares with their `reads`.")
     return sentences

@@ -225,16 +225,20 @@ def test_an_exclusion_that_matches_nothing_is_refused(planned, selection):
         planned.exclude("why", **selection)
 
 
-def test_the_last_passage_is_used_and_unsettled_wells_are_named(planned):
+@pytest.mark.parametrize("as_shares", [False, True])
+def test_the_last_passage_is_used_and_unsettled_wells_are_named(planned, as_shares):
     plate = planned.plate()
     moving = plate.layout.frame().community.str.contains(r"A\+B")
     for passage in (2, 4, 1, 3):
         table = counts(plate)
         table.loc[moving, "B"] *= 2.0**passage
+        if as_shares:
+            reads = table.drop(columns="well").sum(axis=1)
+            table = table.drop(columns="well").div(reads, axis=0).assign(well=table.well, reads=reads)
         receipt = planned.record(table, 1, ReadOptions(passage=passage))
     wells = planned.measurements().set_index("well")
     named = set(table.well[moving])
-    assert set(wells.B[list(named)]) == {16_000}
+    assert (wells.B / wells.A)[list(named)].tolist() == pytest.approx([16] * len(named))
     assert {word for word in receipt.settling[1].replace(",", " ").split() if word in set(table.well)} == named
 
 
