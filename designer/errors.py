@@ -3,7 +3,10 @@
 import difflib
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 
 class DesignerError(Exception):
@@ -29,6 +32,15 @@ class Notice(UserWarning):
 def notify(message: str) -> None:
     """Tell the user something without stopping."""
     warnings.warn(message, Notice, stacklevel=2)
+
+
+def unless_it_fails(work: Callable[[], _Result]) -> _Result | None:
+    """Return the result of ``work`` that can be done without; its failure is a notice, and gives None."""
+    try:
+        return work()
+    except DesignerError as error:
+        notify(str(error))
+        return None
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

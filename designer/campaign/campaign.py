@@ -16,10 +16,11 @@ from designer.campaign.guard import protect
 from designer.campaign.history import Planned
 from designer.campaign.plates import Plate
 from designer.campaign.proposing import Request, propose_round
+from designer.campaign.receipts import Receipt, receipt
 from designer.campaign.recording import record
 from designer.campaign.settings import CampaignSettings
 from designer.campaign.state import Change, State
-from designer.campaign.status import Receipt, Status, advice, receipt, status
+from designer.campaign.status import Status, advice, status
 from designer.campaign.study import Study
 from designer.data.doses import DosedPlate
 from designer.errors import InputError

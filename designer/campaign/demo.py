@@ -7,7 +7,7 @@ import numpy as np
 
 from designer.campaign.campaign import Campaign
 from designer.campaign.plates import Plate
-from designer.campaign.status import Receipt
+from designer.campaign.receipts import Receipt
 from designer.contracts.registry import create
 from designer.data.arrays import is_among, numbered_communities
 from designer.files.output import write_file

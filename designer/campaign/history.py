@@ -1,6 +1,7 @@
 """history.json: everything that was done to a campaign, in order. Events are added and never changed."""
 
 import datetime
+import hashlib
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveInt
@@ -9,6 +10,11 @@ from designer.bench.readings.options import ReadOptions
 from designer.data.settings import Settings
 
 _STORED_TABLE = r"^(imported|plates/\d+/readings)/[\w-][\w.-]*$"
+
+
+def sha256(content: bytes) -> str:
+    """Return the hash by which the history and the manifests know a file."""
+    return hashlib.sha256(content).hexdigest()
 
 
 class _Event(Settings):

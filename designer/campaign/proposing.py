@@ -1,6 +1,5 @@
 """Makes the next round: fit, choose, lay out, and write down how it was done."""
 
-import hashlib
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -13,6 +12,7 @@ from designer.bench.placement import lay_out, pick_references
 from designer.bench.room import Room, plan_room
 from designer.campaign.adding import add_plates
 from designer.campaign.folder import HISTORY, PREDICTIONS, SETTINGS
+from designer.campaign.history import sha256
 from designer.campaign.plates import plate_path
 from designer.campaign.state import Change, State
 from designer.campaign.study import Study
@@ -21,6 +21,7 @@ from designer.data.layout import Layout
 from designer.data.settings import Settings
 from designer.errors import InputError, counted, notify
 from designer.files.output import csv_text
+from designer.files.sheets import read_bytes
 from designer.files.tables import read_table
 from designer.planning.choose import Planner, Selection, StrategyChoice
 from designer.planning.multichannel import choose_grid
@@ -113,7 +114,7 @@ def propose_round(state: State, request: Request) -> Change:
     }
     inputs = _hashes(state)
     if planner.candidates is not None:
-        inputs["candidates"] = _sha256("\n".join(state.pool.names(planner.candidates)).encode())
+        inputs["candidates"] = sha256("\n".join(state.pool.names(planner.candidates)).encode())
     predictions = [_predictions(layout, planner, chosen[0]) for layout in layouts]
     layouts = [_annotated(layout, columns, reasons) for layout, columns in zip(layouts, predictions, strict=True)]
     change = add_plates(state, layouts, seed=seed, options=options, inputs=inputs)
@@ -209,11 +210,7 @@ def _annotated(layout: Layout, predictions: dict[str, list[Any]], reasons: dict[
 
 def _hashes(state: State) -> dict[str, str]:
     names = [SETTINGS, *(event.table for event in state.history.in_use)]
-    hashes = {name: _sha256((state.folder / name).read_bytes()) for name in names}
+    hashes = {name: sha256(read_bytes(state.folder / name)) for name in names}
     # Without its dates, so that the same steps give the same manifest on any day.
     history = state.history.model_dump_json(exclude={"events": {"__all__": {"date"}}})
-    return hashes | {f"{HISTORY} without dates": _sha256(history.encode())}
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    return hashes | {f"{HISTORY} without dates": sha256(history.encode())}

@@ -13,7 +13,7 @@ from designer.data.scaling import Scaling, Wells, scale_wells
 from designer.errors import InputError, counted, listed, notify
 from designer.files.columns import Columns
 from designer.files.measurements import read_measurements
-from designer.files.tables import TableLike
+from designer.files.tables import TableLike, table_name
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import Landscape, fit
 from designer.planning.choose import Planner, check_plan
@@ -151,8 +151,7 @@ def load(
             raise InputError(f"{source} is a campaign, whose columns were settled when its files were recorded.")
         study = Study.of(State.read(Path(source)))
     else:
-        name = str(source) if isinstance(source, str | os.PathLike) else "the DataFrame"
-        study = Study(name, read_measurements(source, columns).measurements)
+        study = Study(table_name(source), read_measurements(source, columns).measurements)
     scaling = study.scaling.overridden(scale, total)
     scaling.check_names(study.measurements)
     return replace(study, scaling=scaling, model=study.model.overridden(solver, basis, options), seed=seed)

@@ -115,6 +115,11 @@ class Table:
         return np.array([known[cell] for cell in cells], dtype=bool).reshape(len(self), len(pool))
 
 
+def table_name(source: TableLike) -> str:
+    """Name a file or a DataFrame in messages."""
+    return str(source) if isinstance(source, str | os.PathLike) else "the DataFrame"
+
+
 def read_table(source: TableLike | Sequence[str], expect: Collection[str] = ()) -> Table:
     """Read a CSV, TSV, workbook or DataFrame, skipping titles, empty rows and empty columns.
 
@@ -144,7 +149,7 @@ def _from_frame(frame: "pd.DataFrame | Sequence[str]") -> Table:
         frame = frame.reset_index()
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
     rows = [[cell_text(cell) for cell in row] for row in cells]
-    return Table("the DataFrame", tuple(map(cell_text, frame.columns)), rows, list(range(len(rows))))
+    return Table(table_name(frame), tuple(map(cell_text, frame.columns)), rows, list(range(len(rows))))
 
 
 def find_table(sheets: Sequence[Sheet], expect: Collection[str] = ()) -> Table:

@@ -1,6 +1,7 @@
 """Results that show themselves, in a notebook and as text."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, TypeAlias, Union
 
@@ -9,6 +10,15 @@ if TYPE_CHECKING:
 
 Section: TypeAlias = tuple[str, Union["pd.DataFrame", list[str]]]
 """A title, over a table or sentences."""
+
+
+def table_of(rows: Sequence[Mapping[str, object]]) -> Union["pd.DataFrame", list[str]]:
+    """Make a section's table from rows; without any, pandas is not imported."""
+    if not rows:
+        return []
+    import pandas as pd
+
+    return pd.DataFrame(rows)
 
 
 class Readable(ABC):

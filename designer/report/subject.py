@@ -8,7 +8,7 @@ import pandas as pd
 
 from designer.bench.quality.checks import check_quality
 from designer.bench.quality.evidence import Finding, QualitySettings
-from designer.campaign.status import fared
+from designer.campaign.receipts import fared
 from designer.campaign.study import Study
 from designer.data.arrays import Bools, Floats
 from designer.data.scaling import Wells

@@ -1,6 +1,5 @@
 """Recognises a file of readings, whatever its kind, and puts its values into a plate's wells."""
 
-import os
 from dataclasses import replace
 from itertools import compress
 
@@ -17,7 +16,7 @@ from designer.data.plates import plate_wells
 from designer.errors import InputError, counted, listed, notify
 from designer.files.columns import Columns
 from designer.files.sheets import Sheet
-from designer.files.tables import TableLike, as_sheets, find_table, named_header
+from designer.files.tables import TableLike, as_sheets, find_table, named_header, table_name
 
 
 def read_readings(source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None) -> Measurements:
@@ -35,7 +34,7 @@ def read_passages(
 ) -> dict[int | None, Measurements]:
     """Do as `read_readings` does for each passage that a file names, in order; without any, for ``options.passage``."""
     options = _with_blanks(options or ReadOptions(), layout)
-    name = str(source) if isinstance(source, str | os.PathLike) else "the DataFrame"
+    name = table_name(source)
     sheets = [] if is_packed(source) else as_sheets(source)
     found: dict[int | None, Measurements]
     if (transfers := transfer_table(sheets)) is not None:
