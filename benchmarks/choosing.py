@@ -116,16 +116,17 @@ def _typical(stage: Stage, goal: Goal) -> Bools:
 
 
 def _every_goal(stage: Stage, function: str) -> dict[str, Goal]:
-    """Set goals that mean something in this pool, on its two most variable strains."""
+    """Set goals that mean something in this pool, on its two most variable strains and its hardest to suppress."""
     truth = stage.truth(_typical(stage, Goal()))
     first, second = (truth.pool.strains[place] for place in np.argsort(-np.nanstd(truth.values[:, :25], axis=0))[:2])
+    hardiest = truth.pool.strains[np.argmax(np.nanmean(np.log(truth.values[:, :25] + 1e-6), axis=0))]
     high = float(np.quantile(truth.values[:, truth.index(function)], 0.9))
     return {
         "learn (R²)": Goal(),
         "maximize a function": Goal(maximize=[function]),
         "minimize a function": Goal(minimize=[function]),
         "maximize a strain": Goal(maximize=[second]),
-        "suppress a strain": Goal(minimize=[first]),
+        "suppress a strain": Goal(minimize=[hardiest]),
         "target value": Goal(target={function: high}),
         "target composition": Goal(target={first: 0.3, second: 0.3}),
         "diversity": Goal(maximize=["diversity"]),

@@ -11,6 +11,9 @@ from designer_strategies.batch import Doubt
 
 _DRAWS = 48
 _SHORTLIST = 1000
+_TRUE_NOISE = 0.1
+"""Most of a held-out error is the model's own doubt, which a well does settle. Taking it all for noise would spend
+the plate on near copies of one community."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ class ConfidenceBound:
         draws = np.nan_to_num(aim.draws(communities, _DRAWS))
         doubt, middle = Doubt(communities, draws[..., None]), np.median(draws, axis=0)
         hope = (self._bound(draws) - middle) / np.sqrt(np.maximum(doubt.variance, 1e-30))
-        picks = doubt.pick(count, len(shortlist), aim.noise**2, lambda variance, _: middle + hope * np.sqrt(variance))
+        picks = doubt.pick(
+            count, len(shortlist), _TRUE_NOISE * aim.noise**2, lambda variance, _: middle + hope * np.sqrt(variance)
+        )
         sure = np.argsort(-middle[: len(shortlist)])[:count]
         reasons = [
             "predicted to be among the best" if pick in sure else "uncertain, and could be among the best"
