@@ -3,7 +3,8 @@
 import difflib
 import math
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
@@ -32,6 +33,15 @@ class Notice(UserWarning):
 def notify(message: str) -> None:
     """Tell the user something without stopping."""
     warnings.warn(message, Notice, stacklevel=2)
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Start the message of an error inside this block with the file or row at fault."""
+    try:
+        yield
+    except DesignerError as error:
+        raise type(error)(f"{place}: {error}") from None
 
 
 def unless_it_fails(work: Callable[[], _Result]) -> _Result | None:

@@ -26,7 +26,7 @@ from designer.contracts.landscape import (
     State,
 )
 from designer.contracts.lift import EachResponse, OneResponse, Predictor, ResponseModels, other_strains
-from designer.contracts.methods import CONTRACT_VERSION, Method, Options, hookimpl
+from designer.contracts.methods import Method, Options, hookimpl
 from designer.contracts.readers import ClaimsSheets, Grid, Reader, Rows
 from designer.contracts.registry import create
 from designer.contracts.simulators import HasPool, HasTimeCourses, Names, Outcome, PoolOptions, Simulator, strain_names
@@ -34,21 +34,19 @@ from designer.contracts.strategies import Aim, Candidates, Fit, RatesPlates, Sit
 from designer.data.arrays import Bools, Floats, Ints, Term, assign_folds, distinct, is_among, numbered_communities
 from designer.data.doses import DosedPlate, Premix
 from designer.data.layout import Layout
-from designer.data.plates import SHAPES, as_well, plate_wells, well_name, well_position
+from designer.data.plates import SHAPES, as_well, plate_wells, well_name
 from designer.data.products import numbered_term, product_columns, product_transform
 from designer.data.series import CountSeries, Visit, count_log_likelihood, estimate_overdispersion, shares
 from designer.data.settings import Settings
 from designer.data.training import Response, TrainingData
 from designer.errors import InputError, counted, listed, notify, suggest
-from designer.files.numbers import is_number, is_reading, parse_numbers
-from designer.files.output import csv_text, xlsx_bytes
+from designer.files.numbers import is_number, is_reading
+from designer.files.output import column_rows, csv_text, xlsx_bytes
 from designer.files.records import read_record
-from designer.files.sheets import Sheet
 from designer.parallel import parallel_map
 from designer.progress import track
 
 __all__ = [
-    "CONTRACT_VERSION",
     "SHAPES",
     "Aim",
     "Basis",
@@ -98,7 +96,6 @@ __all__ = [
     "Restorer",
     "Rows",
     "Settings",
-    "Sheet",
     "Simulator",
     "Situation",
     "Solver",
@@ -111,6 +108,7 @@ __all__ = [
     "Visit",
     "as_well",
     "assign_folds",
+    "column_rows",
     "count_log_likelihood",
     "counted",
     "create",
@@ -127,7 +125,6 @@ __all__ = [
     "numbered_term",
     "other_strains",
     "parallel_map",
-    "parse_numbers",
     "plate_wells",
     "product_columns",
     "product_transform",
@@ -137,6 +134,5 @@ __all__ = [
     "suggest",
     "track",
     "well_name",
-    "well_position",
     "xlsx_bytes",
 ]

@@ -14,9 +14,9 @@ from designer.campaign.state import Change, State
 from designer.data.doses import DosedPlate
 from designer.data.plates import well_name, well_position
 from designer.errors import InputError, listed, suggest
-from designer.files.layouts import read_stocks
 from designer.files.records import record_text
 from designer.files.sheets import read_bytes
+from designer.files.stocks import read_stocks
 from designer.files.tables import TableLike
 
 

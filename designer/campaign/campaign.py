@@ -25,8 +25,8 @@ from designer.campaign.study import Study
 from designer.data.doses import DosedPlate
 from designer.errors import InputError
 from designer.files.columns import Columns
-from designer.files.layouts import read_plate_map
 from designer.files.measurements import measurement_rows
+from designer.files.plate_maps import read_plate_map
 from designer.files.records import record_text
 from designer.files.sheets import PathLike
 from designer.files.tables import TableLike

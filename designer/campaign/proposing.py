@@ -20,7 +20,7 @@ from designer.data.arrays import Bools, distinct, is_among
 from designer.data.layout import Layout
 from designer.data.settings import Settings
 from designer.errors import InputError, counted, notify
-from designer.files.output import csv_text
+from designer.files.output import column_rows, csv_text
 from designer.files.sheets import read_bytes
 from designer.files.tables import read_table
 from designer.planning.choose import Planner, Selection, StrategyChoice
@@ -121,8 +121,7 @@ def propose_round(state: State, request: Request) -> Change:
     files = dict(change.files)
     for number, (layout, columns) in enumerate(zip(layouts, predictions, strict=True), state.history.next_plate):
         if columns:
-            columns = {"community": list(layout.names), **columns}
-            files[plate_path(number, PREDICTIONS)] = csv_text([list(columns), *zip(*columns.values(), strict=True)])
+            files[plate_path(number, PREDICTIONS)] = csv_text(column_rows({"community": layout.names, **columns}))
     return replace(change, files=files)
 
 

@@ -1,7 +1,7 @@
 """A campaign as its folder stands at one moment, and changes to it that are ready to commit."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -20,7 +20,7 @@ from designer.campaign.settings import CampaignSettings
 from designer.data.arrays import Bools, distinct
 from designer.data.measurements import Measurements
 from designer.data.pool import Pool
-from designer.errors import DesignerError, InputError, listed, notify
+from designer.errors import InputError, blaming, listed, notify
 from designer.files.measurements import table_measurements
 from designer.files.records import read_record
 from designer.files.tables import read_table
@@ -60,13 +60,9 @@ class State:
         """The folder for fitted models, which can be deleted at any time."""
         return self.folder / CACHE
 
-    @contextmanager
-    def blaming_settings(self) -> Iterator[None]:
+    def blaming_settings(self) -> AbstractContextManager[None]:
         """Name campaign.toml in the errors of checks on what it holds."""
-        try:
-            yield
-        except DesignerError as error:
-            raise type(error)(f"{self.folder / SETTINGS}: {error}") from None
+        return blaming(self.folder / SETTINGS)
 
     @cached_property
     def plates(self) -> dict[int, Plate]:

@@ -44,6 +44,14 @@ def numbered_communities(numbers: Ints, n_strains: int) -> Bools:
     return ((numbers[:, None] >> np.arange(n_strains)) & 1).astype(bool)
 
 
+def group_sums(values: Floats, group: Ints) -> Floats:
+    """Add up the rows of (n, k) values by their group, such as their place from `distinct`, into (groups, k)."""
+    sums = np.zeros((group.max(initial=-1) + 1, values.shape[1]))
+    for column, own in enumerate(values.T):
+        sums[:, column] = np.bincount(group, own)
+    return sums
+
+
 def assign_folds(n_communities: int, n_folds: int, rng: np.random.Generator) -> Ints:
     """Deal communities at random into at most ``n_folds`` folds of nearly equal size."""
     return (rng.permutation(n_communities) % n_folds).astype(np.int64)

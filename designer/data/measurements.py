@@ -11,6 +11,7 @@ from designer.data.arrays import Bools, Floats, Ints
 from designer.data.pool import Pool
 
 Texts: TypeAlias = NDArray[np.object_]
+YES = frozenset({"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "wahr"})
 NO = frozenset({"0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "falsch"})
 _KEPT = NO | {"", "na", "n/a", "nan", "none", "-"}
 

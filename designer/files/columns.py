@@ -9,11 +9,11 @@ from dataclasses import replace
 from pydantic import Field, field_validator
 
 from designer import limits
-from designer.data.measurements import NO
+from designer.data.measurements import NO, YES
 from designer.data.pool import Pool
 from designer.data.settings import Settings
 from designer.errors import InputError, listed, notify
-from designer.files.strains import YES, from_presence, named_strains, presence_columns, table_pool
+from designer.files.strains import from_presence, named_strains, presence_columns, table_pool
 from designer.files.tables import Table, TableLike, read_table
 
 

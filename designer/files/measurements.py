@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,12 +9,13 @@ import numpy as np
 
 from designer import limits
 from designer.data.arrays import Bools, Floats
-from designer.data.measurements import Measurements
+from designer.data.measurements import Measurements, Texts
 from designer.data.plates import as_well
 from designer.data.pool import METADATA, Pool, check_name
-from designer.errors import InputError, listed, notify, suggest
+from designer.errors import InputError, blaming, listed, notify, suggest
 from designer.files.columns import Columns, standard_table
 from designer.files.numbers import is_reading
+from designer.files.output import column_rows
 from designer.files.tables import Table, TableLike
 from designer.files.time_courses import keep_last_time
 
@@ -41,7 +41,9 @@ def read_measurements(source: TableLike, columns: Columns | None = None, pool: P
     unnamed &= np.array([role.casefold() != "blank" for role in measurements.text("role")], dtype=bool)
     if unnamed.any():
         notify(f"{table.where(int(unnamed.argmax()))}: rows with no community are taken as blanks, and not fitted.")
-    refuse_repeated_wells(table, measurements)
+    wells = [as_well(cell) or cell for cell in measurements.text("well")]
+    labels = [cells for name, cells in measurements.metadata.items() if name not in ("well", "role", "notes")]
+    refuse_repeated_wells(table, wells, *labels)
     return Imported(measurements, meanings)
 
 
@@ -97,10 +99,8 @@ def _check_functions(table: Table, functions: list[str], pool: Pool | None) -> N
     limits.FUNCTIONS.check(len(functions), table.source)
     lacking = [strain for strain in pool.strains if strain not in table] if pool else []
     for name in functions:
-        try:
+        with blaming(table.source):
             check_name(name, "function")
-        except InputError as error:
-            raise InputError(f"{table.source}: {error}") from None
         if pool and (bare := unicodedata.normalize("NFKC", name).strip(".,;:*'\"")) in pool:
             raise InputError(f"{table.source}: {name!r} is nearly the strain '{bare}'. Correct it, or rename it.")
         filled = [(row, cell) for row, cell in enumerate(table.text(name)) if cell]
@@ -113,18 +113,13 @@ def _check_functions(table: Table, functions: list[str], pool: Pool | None) -> N
             notify(f"{table.source}: the column '{name}' is no strain of the pool, so it is a function. {hint}")
 
 
-def refuse_repeated_wells(table: Table, measurements: Measurements) -> None:
-    """Refuse a table that gives one well of one plate twice."""
-    if "well" not in table:
-        return
-    wells = [as_well(cell) or cell for cell in measurements.text("well")]
-    others = [values for name, values in measurements.metadata.items() if name not in ("well", "role", "notes")]
-    keys = list(zip(wells, *others, strict=True))
-    for key, uses in Counter(keys).items():
-        if uses > 1 and key[0]:
-            first = keys.index(key)
+def refuse_repeated_wells(table: Table, wells: Sequence[str], *labels: Texts) -> None:
+    """Refuse a table that gives a well twice with the same ``labels``, such as its plate."""
+    first: dict[tuple[str, ...], int] = {}
+    for row, key in enumerate(zip(wells, *labels, strict=True)):
+        if key[0] and first.setdefault(key, row) != row:
             raise InputError(
-                f"{table.where(keys.index(key, first + 1))}: well {key[0]} is also in row {table.row_numbers[first]}. "
+                f"{table.where(row)}: well {key[0]} is also in row {table.row_numbers[first[key]]}. "
                 "Keep one of them, or add a 'plate' column if they are from different plates."
             )
 
@@ -138,4 +133,4 @@ def measurement_rows(measurements: Measurements) -> list[Sequence[object]]:
     if not np.isnan(measurements.reads).all():
         columns["reads"] = measurements.reads.tolist()
     columns |= {name: values.tolist() for name, values in measurements.metadata.items() if any(values)}
-    return [list(columns), *zip(*columns.values(), strict=True)]
+    return column_rows(columns)

@@ -100,6 +100,11 @@ def xlsx_bytes(sheets: Mapping[str, Iterable[Iterable[object]]]) -> bytes:
     return undated.getvalue()
 
 
+def column_rows(columns: Mapping[str, Sequence[object]]) -> list[Sequence[object]]:
+    """Return the header and rows of a table that is given by column."""
+    return [list(columns), *zip(*columns.values(), strict=True)]
+
+
 def frame_rows(frame: "pd.DataFrame") -> list[Sequence[object]]:
     """Return a DataFrame's header and rows, without its index."""
     return [list(frame.columns), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]

@@ -7,21 +7,18 @@ from collections.abc import Sequence
 from itertools import compress
 
 from designer import limits
-from designer.data.measurements import NO
+from designer.data.measurements import NO, YES
 from designer.data.pool import METADATA, Pool, split_community
-from designer.errors import InputError, listed, notify
+from designer.errors import InputError, blaming, listed, notify
 from designer.files.tables import Table
 
-YES = frozenset({"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "wahr"})
 _SUMMARY_ROWS = {"total", "totals", "sum", "mean", "average", "grand total"}
 
 
 def table_pool(table: Table, strains: Sequence[str]) -> Pool:
     """Make a pool, naming the table if that fails."""
-    try:
+    with blaming(table.source):
         return Pool(tuple(strains))
-    except InputError as error:
-        raise InputError(f"{table.source}: {error}") from None
 
 
 def named_strains(table: Table, pattern: str) -> list[str]:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from designer.data.measurements import NO
+from designer.data.measurements import NO, YES
 from designer.data.pool import METADATA
 from designer.data.scaling import Wells
 from designer.errors import InputError, notify, suggest
 from designer.files.columns import Columns, standard_table
-from designer.files.strains import YES
 from designer.files.tables import Table, TableLike
 from designer.landscape.fit import Landscape
 

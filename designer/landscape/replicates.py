@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designer.data.arrays import Bools, Floats, Ints, distinct
+from designer.data.arrays import Bools, Floats, Ints, distinct, group_sums
 from designer.data.scaling import Wells
 from designer.data.training import TrainingData
 from designer.landscape.shifts import Shift, find_shifts, shifted
@@ -25,9 +25,9 @@ def combine(wells: Wells, shifts: list[Shift] | None = None) -> TrainingData:
     is_abundance = np.array([response.strain is not None for response in wells.responses], dtype=bool)
     depth = np.nan_to_num(1 - _SHALLOW_READS / (_SHALLOW_READS + np.maximum(wells.reads, 1)), nan=1)
     worth = np.where(is_abundance, depth[:, None], 1) * ~np.isnan(values)
-    counts = _sums(worth, place)
+    counts = group_sums(worth, place)
     known = np.where(counts > 0, counts, np.nan)
-    means = _sums(worth * np.nan_to_num(values), place) / known
+    means = group_sums(worth * np.nan_to_num(values), place) / known
     weights = np.nan_to_num(1 / (_MISFIT + (1 - _MISFIT) * _scatter(values, means, place, is_abundance) / known))
     return TrainingData(wells.pool.strains, communities, wells.responses, means, weights, wells.fractions)
 
@@ -36,16 +36,10 @@ def _scatter(values: Floats, means: Floats, place: Ints, is_abundance: Bools) ->
     """Return each community's variance between wells over the pooled one, shrunk towards 1; strains share theirs."""
     errors = values - means[place]
     errors[:, is_abundance] = np.sqrt(np.abs(values[:, is_abundance])) - np.sqrt(np.abs(means[place][:, is_abundance]))
-    squares = _sums(np.nan_to_num(errors) ** 2, place)
-    freedom = np.maximum(_sums(~np.isnan(values) * 1.0, place) - 1, 0)
+    squares = group_sums(np.nan_to_num(errors) ** 2, place)
+    freedom = np.maximum(group_sums(~np.isnan(values) * 1.0, place) - 1, 0)
     squares[:, is_abundance] = squares[:, is_abundance].sum(axis=1, keepdims=True)
     freedom[:, is_abundance] = freedom[:, is_abundance].max(axis=1, keepdims=True, initial=0)
     pooled = squares.sum(axis=0) / np.maximum(freedom.sum(axis=0), 1)
     relative = np.divide(squares, pooled, out=freedom.copy(), where=pooled > 0)
     return np.asarray((_PRIOR_WELLS + relative) / (_PRIOR_WELLS + freedom))
-
-
-def _sums(values: Floats, place: Ints) -> Floats:
-    sums = np.zeros((place.max(initial=-1) + 1, values.shape[1]))
-    np.add.at(sums, place, values)
-    return sums

@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 from designer.data.doses import Stock
 from designer.data.pool import Pool
 from designer.errors import InputError, Notice
-from designer.files.layouts import layout_text, read_layout, read_plate_map, read_stocks
+from designer.files.layouts import layout_text, read_layout
 from designer.files.output import write_file, xlsx_bytes
+from designer.files.plate_maps import read_plate_map
+from designer.files.stocks import read_stocks
 
 POOL = Pool(("Ec", "Bt", "NA"))
 NONE = POOL.communities([])

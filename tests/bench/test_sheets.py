@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from designer.bench.dosing import dose_plate
 from designer.contracts.registry import create
 from designer.data.doses import Stock
-from designer.files.layouts import read_plate_map
+from designer.files.plate_maps import read_plate_map
 
 AWKWARD = ["<script>alert(1)</script>", 'B. "theta"', "β\\7 😀", "medium", "blank", "id"]
 

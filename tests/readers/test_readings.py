@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from designer.bench.readings.echo import is_correction, received
 from designer.bench.readings.options import ReadOptions
-from designer.bench.readings.plate import read_passages, read_readings
+from designer.bench.readings.plate import read_passages
 from designer.cli.table_options import with_read_options
 from designer.data.layout import Layout
 from designer.data.pool import Pool
@@ -25,6 +25,11 @@ LAYOUT = Layout(
     POOL.communities(["Ec", "Ec+Bt", "", "Ec+Bt"]),
     {"predicted_od": [1.5, 2.5, None, 2.5], "why": ["best", "unsure", "", ""]},
 )
+
+
+def read_readings(*arguments):
+    """The wells of a file's last passage."""
+    return [*read_passages(*arguments).values()][-1]
 
 
 @pytest.fixture

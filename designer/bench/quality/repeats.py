@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from designer.bench.quality.evidence import Evidence, Finding, median
-from designer.data.arrays import Floats, Ints
+from designer.data.arrays import Floats, Ints, group_sums
 from designer.errors import counted, listed
 
 _COMPOSITION = "composition"
@@ -27,10 +27,6 @@ def _responses(evidence: Evidence) -> Iterator[tuple[str, Ints, Floats, float]]:
             yield name, rows, values[rows, None], float(values[rows].std())
 
 
-def _sums(values: Floats, group: Ints) -> Floats:
-    return np.column_stack([np.bincount(group, column) for column in values.T])
-
-
 def _plate_numbers(evidence: Evidence) -> Ints:
     numbers = np.zeros(len(evidence.wells), dtype=np.int64)
     for number, plate in enumerate(evidence.plates):
@@ -41,7 +37,7 @@ def _plate_numbers(evidence: Evidence) -> Ints:
 def _replicate_gaps(values: Floats, plates: Ints, communities: Ints) -> Floats:
     """Return each well's gap from the mean of its replicates on the same plate; NaN for a well without any."""
     _, group, sizes = np.unique(plates * (communities.max() + 1) + communities, return_inverse=True, return_counts=True)
-    others = (_sums(values, group)[group] - values) / np.where(sizes > 1, sizes - 1, np.nan)[group, None]
+    others = (group_sums(values, group)[group] - values) / np.where(sizes > 1, sizes - 1, np.nan)[group, None]
     return np.asarray(np.abs(values - others).sum(axis=1))
 
 
@@ -85,7 +81,7 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
         for number in np.unique(plates[rows]).tolist():
             here = plates[rows] == number
             communities, group = np.unique(evidence.community[rows[here]], return_inverse=True)
-            means = _sums(values[here], group) / np.bincount(group)[:, None]
+            means = group_sums(values[here], group) / np.bincount(group)[:, None]
             if (seen := counts[communities, 0] > 0).any():
                 shifts = means[seen] - sums[communities[seen]] / counts[communities[seen]]
                 shift = float(np.median(np.abs(shifts).sum(axis=1) if name == _COMPOSITION else shifts))

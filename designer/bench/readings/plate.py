@@ -19,20 +19,15 @@ from designer.files.sheets import Sheet
 from designer.files.tables import TableLike, as_sheets, find_table, named_header, table_name
 
 
-def read_readings(source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None) -> Measurements:
-    """Read a table by well or by community, a count table, a plate reader's export or an Echo transfer report.
-
-    Returns a row for each of the planned ``layout``'s wells that the file speaks of, in the layout's order, with
-    the metadata ``plate`` and ``well``. A transfer report has no values; see `is_correction`. Of a file with
-    several passages, this is the last.
-    """
-    return [*read_passages(source, layout, plate, options).values()][-1]
-
-
 def read_passages(
     source: TableLike, layout: Layout, plate: int, options: ReadOptions | None = None
 ) -> dict[int | None, Measurements]:
-    """Do as `read_readings` does for each passage that a file names, in order; without any, for ``options.passage``."""
+    """Read a table by well or by community, a count table, a plate reader's export or an Echo transfer report.
+
+    Returns the wells of each passage that the file names, in order, or else of ``options.passage``: a row for each of
+    the planned ``layout``'s wells that the file speaks of, in the layout's order, with the metadata ``plate`` and
+    ``well``. A transfer report has no values; see `is_correction`.
+    """
     options = _with_blanks(options or ReadOptions(), layout)
     name = table_name(source)
     sheets = [] if is_packed(source) else as_sheets(source)

@@ -11,7 +11,7 @@ from designer.data.layout import Layout
 from designer.data.measurements import Measurements
 from designer.errors import InputError, counted, listed, notify
 from designer.files.columns import standard_table
-from designer.files.measurements import table_measurements
+from designer.files.measurements import refuse_repeated_wells, table_measurements
 from designer.files.tables import Table
 
 _KNOWN_TO_CAMPAIGN = ("plate", "role", "round", "replicate", "passage")
@@ -54,13 +54,7 @@ def _passage(table: Table, layout: Layout, plate: int, options: ReadOptions) -> 
 
 def _given_wells(table: Table, layout: Layout, plate: int) -> list[str]:
     wells = table.wells()
-    first: dict[str, int] = {}
-    for row, well in enumerate(wells):
-        if first.setdefault(well, row) != row:
-            raise InputError(
-                f"{table.where(row)}: well {well} is also in row {table.row_numbers[first[well]]}. "
-                "Keep one of them, or add a 'plate' column if they are from different plates."
-            )
+    refuse_repeated_wells(table, wells)
     if "community" in table:
         planned = dict(zip(layout.wells, layout.names, strict=True))
         for row, (well, name) in enumerate(zip(wells, _community_names(table, layout), strict=True)):

@@ -5,12 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from designer.plugin import DosedPlate, Layout, Options, csv_text, xlsx_bytes
+from designer.plugin import DosedPlate, Layout, Options, column_rows, csv_text, xlsx_bytes
 from designer_instruments.exporters.moves import plate_name
-
-
-def _rows(columns: Mapping[str, Sequence[object]]) -> list[Sequence[object]]:
-    return [list(columns), *zip(*columns.values(), strict=True)]
 
 
 def _grid(layout: Layout, corner: str, values: Sequence[object]) -> list[list[object]]:
@@ -42,8 +38,8 @@ class Workbook:
             {
                 "Communities": _grid(layout, "community", columns["community"]),
                 "Roles": _grid(layout, "role", layout.roles),
-                "Wells": _rows({**plate.well_columns(), **layout.extras}),
-                "Stocks": _rows(plate.stock_columns()),
+                "Wells": column_rows({**plate.well_columns(), **layout.extras}),
+                "Stocks": column_rows(plate.stock_columns()),
                 "Notes": [[note] for note in notes],
             }
         )
@@ -102,6 +98,6 @@ class Qiime2:
         }
         for strain, present in zip(layout.pool.strains, layout.communities.T.tolist(), strict=True):
             columns[f"has_{strain}"] = ["yes" if there else "no" for there in present]
-        header, *samples = _rows(columns)
+        header, *samples = column_rows(columns)
         types = ["#q2:types", *("numeric" if column == "richness" else "categorical" for column in header[1:])]
         return csv_text([header, types, *samples], "\t")
