@@ -60,16 +60,18 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + more
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """Return, for example, ``1 well`` or ``1,200 wells``."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def number(value: object) -> str:
     """Format a cell: three significant digits, and nothing for a missing value."""
     if isinstance(value, float):
         return "" if math.isnan(value) else format(value, ",.0f" if 999.5 <= abs(value) < 1e7 else ".3g")
-    return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -61,7 +61,9 @@ class Campaign:
         """
         path = Path(folder)
         refuse_taken(path)
-        names = strains.split(",") if isinstance(strains, str) else [] if strains is None else [*map(str, strains)]
+        if isinstance(strains, str):
+            strains = strains.split(",")
+        names = [] if strains is None else [*map(str, strains)]
         given = {name: section for name, section in sections.items() if section is not None}
         state, change, meanings = start(path, names, table, columns or Columns(), given)
         with locked(path):

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -122,7 +121,7 @@ class State:
         dropped = set(wells.text("well")[(decided(wells, self.history.of(Judged))[0] != "") | wells.excluded])
         for place, (event, file) in enumerate(recorded):
             options = event.options
-            blanks = options.blanks or [*compress(layout.wells, layout.having("blank") & options.subtract_blank)]
+            blanks = options.blank_wells(layout)
             if dropped.intersection(blanks) and options.reduce == "growth-rate":
                 notify(
                     f"File {event.file} had an excluded blank subtracted. Record it again with --blanks and --replaces."

@@ -44,9 +44,10 @@ class Study:
     @classmethod
     def of(cls, state: State) -> "Study":
         """Study a campaign, by its own settings."""
-        chosen = state.settings
-        parts = (chosen.abundances, chosen.model, chosen.goal, chosen.constraints)
-        return cls(str(state.folder), state.measurements, *parts, campaign=state)
+        own = state.settings
+        return cls(
+            str(state.folder), state.measurements, own.abundances, own.model, own.goal, own.constraints, campaign=state
+        )
 
     def __repr__(self) -> str:
         wells, strains = int(self.measurements.has_reading.sum()), len(self.measurements.pool)
@@ -63,9 +64,10 @@ class Study:
         if not len(self.scaled):
             raise InputError(f"{self.name} has no usable readings. Record or add some first.")
         if self.campaign is None:
-            marked = self.measurements.origins[self.measurements.excluded].tolist()
-            for sentence in self.left_out + [f"Marked as excluded: {_places(marked)}."] * bool(marked):
+            for sentence in self.left_out:
                 notify(sentence)
+            if marked := self.measurements.origins[self.measurements.excluded].tolist():
+                notify(f"Marked as excluded: {_places(marked)}.")
         return self.scaled
 
     @property

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from designer.cli.campaign import next_export, show_plates
 from designer.cli.options import Folder, Json, comma_list
 from designer.cli.output import next_step, say
+from designer.cli.platemap import next_export, show_plates
 from designer.errors import InputError, counted
 
 app = typer.Typer()

@@ -1,6 +1,5 @@
 """Commands that take a plate to the bench: ``dose`` and ``export``."""
 
-from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,8 @@ import typer
 from typer import Option
 
 from designer.cli.options import Folder, Json, key_values
-from designer.cli.output import next_step, say, show, show_json
+from designer.cli.output import next_step, say, show, show_json, show_rows
+from designer.cli.platemap import next_export
 from designer.errors import counted, notify
 
 if TYPE_CHECKING:
@@ -62,12 +62,11 @@ def dose(
         show_json(overview | {"medium_ul": dosed.medium_needed, "stocks": dosed.stock_frame(), "wells": dosed.frame()})
     else:
         columns = dosed.stock_columns()
-        _show_rows(f"Plate {dosed.number}. {dosed.summary}", columns, zip(*columns.values(), strict=True))
+        show_rows(zip(*columns.values(), strict=True), columns, f"Plate {dosed.number}. {dosed.summary}")
         show(f"Prepare {dosed.medium_needed:,.0f} µL of medium. By hand: {counted(dosed.steps, 'pipetting step')}.")
     for sentence in dosed.assumed:
         notify(sentence)
-    out = f"plate{dosed.number:02}.html"
-    next_step("export", folder, "--plate", dosed.number, "--format", "bench-sheet", "--out", out, why="or for a robot")
+    next_export(folder, dosed.number, why="or for a robot")
 
 
 @app.command(epilog="Example: designer export my-campaign --plate 1 --format opentrons-ot2 --out plate01.py")
@@ -98,16 +97,4 @@ def _show_sources(sources: list["Source"]) -> None:
         (strain or "medium", labware, " ".join(source.well for source in group), fill)
         for (strain, labware, fill), group in groupby(sources, lambda at: (at.strain, at.labware, at.fill))
     ]
-    _show_rows("Load before the run", ["liquid", "labware", "wells", "µL in each"], rows)
-
-
-def _show_rows(title: str, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """Unlike `show_table`, this rounds no volume, and needs no pandas, whose import would double the time."""
-    from rich.table import Column, Table
-
-    table = Table(*(Column(name, overflow="fold") for name in header), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(f"{cell:g}" if isinstance(cell, float) else str(cell) for cell in row))
-    show(title, "bold")
-    show(table)
-    show()
+    show_rows(rows, ["liquid", "labware", "wells", "µL in each"], "Load before the run")

@@ -13,12 +13,12 @@ from designer.cli.fitting import Cores, with_cores
 from designer.cli.goals import with_goal_options
 from designer.cli.options import comma_list, key_values
 from designer.cli.output import next_step, plain, say, show, show_json, show_result, show_table
+from designer.cli.platemap import next_export, show_plates
 from designer.cli.table_options import with_columns, with_read_options
 from designer.errors import counted, listed
 
 if TYPE_CHECKING:
     from designer.bench.readings.options import ReadOptions
-    from designer.campaign.plates import Plate
     from designer.files.columns import Columns
     from designer.planning.constraints import Constraints
     from designer.planning.goals import Goal
@@ -149,32 +149,6 @@ def propose(
         )
     show_plates(made, json)
     next_export(folder, made[0].number)
-
-
-def show_plates(plates: "list[Plate]", json: bool = False) -> None:
-    """Draw plates, and say where each one's layout is."""
-    from designer.cli.platemap import show_plate
-
-    described = []
-    for plate in plates:
-        layout, path = plate.layout, plate.path("layout.csv")
-        columns = layout.columns()
-        wells = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-        described.append({"plate": plate.number, "round": plate.round, "layout": path, "wells": wells})
-        if not json:
-            strategy = plate.manifest.options.get("strategy", {}).get("name")
-            how = f", chosen by the strategy '{strategy}'" if strategy else ""
-            show_plate(layout, f"Plate {plate.number}, round {plate.round}{how}: {path}")
-    if json:
-        show_json({"plates": described})
-
-
-def next_export(folder: Path, plate: int) -> None:
-    """Point to the bench sheet of a plate."""
-    out = f"plate{plate:02}.html"
-    next_step(
-        "export", folder, "--plate", plate, "--format", "bench-sheet", "--out", out, why="then pipette, and record"
-    )
 
 
 @app.command(epilog="Example: designer record gut readings.csv --plate 1")

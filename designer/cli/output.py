@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
+from rich.text import Text
 
 from designer.errors import number
 from designer.progress import show_progress
@@ -84,6 +85,27 @@ def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) 
     if most is not None and len(frame) > most:
         show(f"... and {len(frame) - most:,} more; --json gives them all.", "dim")
     show()
+
+
+def show_rows(rows: Iterable[Iterable[object]], header: Iterable[str] = (), title: str = "") -> None:
+    """Print aligned columns. Unlike `show_table`, this rounds no volume and needs no pandas, which is slow to load."""
+    from rich.table import Column, Table
+
+    columns = [Column(name, overflow="fold") for name in header]
+    table = Table(*columns, box=None, pad_edge=False, show_header=bool(columns))
+    for row in rows:
+        table.add_row(*map(_exact, row))
+    if title:
+        show(title, "bold")
+    show(table)
+    if title:
+        show()
+
+
+def _exact(cell: object) -> str | Text:
+    if isinstance(cell, Text):
+        return cell
+    return f"{cell:g}" if isinstance(cell, float) else str(cell)
 
 
 def plain(value: Any) -> Any:

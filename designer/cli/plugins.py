@@ -3,13 +3,13 @@
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from designer.cli.options import Json, MethodOptions, key_values
-from designer.cli.output import next_step, say, show, show_json
+from designer.cli.output import next_step, say, show, show_json, show_rows
 from designer.errors import InputError, suggest
 
 app = typer.Typer(
@@ -21,22 +21,12 @@ _KINDS = "basis, solver, strategy, simulator, count-model, exporter or reader"
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "dim"}
 
 
-def _show_rows(*rows: tuple[Any, ...]) -> None:
-    """Print aligned columns without loading pandas."""
-    from rich.table import Table
-
-    table = Table.grid(padding=(0, 2))
-    for row in rows:
-        table.add_row(*row)
-    show(table)
-
-
 @app.command("list", epilog="Example: designer plugins list micrm")
 def list_methods(
     name: Annotated[
         str | None, Argument(help="A kind, a plugin or a method: show only its methods, with their options.")
     ] = None,
-    as_json: Json = False,
+    json: Json = False,
 ) -> None:
     """List the installed methods, and report any plugin that is broken."""
     from designer.contracts.catalogue import installed_methods
@@ -47,17 +37,17 @@ def list_methods(
         known = [text for entry in found for text in (entry.kind, entry.plugin, entry.name)]
         if not (found := [entry for entry in found if name in (entry.kind, entry.plugin, entry.name)]):
             raise InputError(f"No kind, plugin or method is called '{name}'. {suggest(name, known)}")
-    if as_json:
+    if json:
         show_json({"methods": found, "problems": registry().problems})
     elif name is None:
         rows = [(entry.kind, entry.name, entry.plugin, entry.summary) for entry in found]
-        _show_rows(("kind", "name", "plugin", "summary"), *rows)
+        show_rows(rows, ["kind", "name", "plugin", "summary"])
         next_step("plugins", "list", "lasso", why="see a method's options")
     else:
         for entry in found:
             show(f"{entry.kind} {entry.name} ({entry.package} {entry.version})", "bold")
             show(f"{entry.summary} {entry.citation}".strip())
-            _show_rows(*((f"  {key}={value.default}", value.description) for key, value in entry.options.items()))
+            show_rows((f"  {key}={value.default}", value.description) for key, value in entry.options.items())
             show()
         next_step("plugins", "check", found[0].name)
 
@@ -82,7 +72,7 @@ def check(
     name: Annotated[str, Argument(metavar="NAME", help="An installed plugin, or one of its methods.")],
     option: MethodOptions = None,
     sample: Annotated[Path | None, Option(metavar="FILE", help="For a reader: a file that it should read.")] = None,
-    as_json: Json = False,
+    json: Json = False,
 ) -> None:
     """Run the conformance checks. The exit code is 1 if any fails."""
     from rich.text import Text
@@ -91,13 +81,13 @@ def check(
 
     verdicts = check_plugin(name, key_values(option), sample)
     tally = Counter[str](verdict.status for verdict in verdicts)
-    if as_json:
+    if json:
         show_json(verdicts)
     else:
         for kind, method in dict.fromkeys((verdict.kind, verdict.method) for verdict in verdicts):
             own = [verdict for verdict in verdicts if (verdict.kind, verdict.method) == (kind, method)]
             show(f"{kind} {method}", "bold")
-            _show_rows(*((Text(f"  {one.status}", _COLOURS[one.status]), one.check, one.detail) for one in own))
+            show_rows((Text(f"  {one.status}", _COLOURS[one.status]), one.check, one.detail) for one in own)
         show(", ".join(f"{tally[status]} {status}" for status in _COLOURS if tally[status]) + ".")
     if tally["failed"]:
         next_step("plugins", "check", name, why="after making those changes")

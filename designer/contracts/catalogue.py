@@ -32,8 +32,14 @@ def installed_methods() -> list[MethodEntry]:
     """Describe every method that can be used, by kind and then by name."""
     entries = [
         MethodEntry(
-            *(kind, name, one.method.summary, one.method.citation),
-            *(one.plugin, one.package, one.version, _options(one.method.options)),
+            kind,
+            name,
+            one.method.summary,
+            one.method.citation,
+            one.plugin,
+            one.package,
+            one.version,
+            _options(one.method.options),
         )
         for (kind, name), one in registry().installed.items()
     ]
@@ -44,6 +50,7 @@ def _options(options: type[Options]) -> dict[str, OptionEntry]:
     entries = {}
     for name, field in options.model_fields.items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
-        values = default if isinstance(default, list | tuple) else [] if default is None else [default]
-        entries[name] = OptionEntry(",".join(map(str, values)), " ".join((field.description or "").split()))
+        values = default if isinstance(default, list | tuple) else [default]
+        typed = "" if default is None else ",".join(map(str, values))
+        entries[name] = OptionEntry(typed, " ".join((field.description or "").split()))
     return entries

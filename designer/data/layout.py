@@ -101,8 +101,12 @@ class Layout:
         seen, kept = set(community_keys(tried).tolist()), set(community_keys(references).tolist())
         roles: list[Role] = []
         for key, members in zip(community_keys(communities).tolist(), communities, strict=True):
-            again: Role = "reference" if key in kept else "replicate"
-            roles.append("blank" if not members.any() else again if key in seen else "new")
+            if not members.any():
+                roles.append("blank")
+            elif key not in seen:
+                roles.append("new")
+            else:
+                roles.append("reference" if key in kept else "replicate")
             seen.add(key)
         return cls(pool, size, tuple(wells), tuple(roles), communities)
 

@@ -144,9 +144,9 @@ def scale_wells(measurements: Measurements, scaling: Scaling) -> Wells:
 
 def _compositions(measured: Measurements, given: Floats, scaling: Scaling) -> tuple[Floats, dict[str, list[str]]]:
     """Return each complete, grown well's fractions (times its total, if absolute), and the wells left out."""
-    counted = (~np.isnan(given)).sum(axis=1)
-    usable = counted > 0
-    partial = usable & (counted < measured.communities.sum(axis=1))
+    found = (~np.isnan(given)).sum(axis=1)
+    usable = found > 0
+    partial = usable & (found < measured.communities.sum(axis=1))
     # Monocultures are complete by themselves, and say nothing about how the rest was measured.
     mixed = usable & (measured.communities.sum(axis=1) > 1)
     if partial.any() and not (mixed & ~partial).any():

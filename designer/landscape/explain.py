@@ -11,7 +11,7 @@ import pandas as pd
 from designer.contracts.lift import other_strains
 from designer.data.arrays import Bools, Floats, Term, numbered_communities
 from designer.data.products import product_columns
-from designer.errors import InputError, listed
+from designer.errors import InputError, listed, number
 from designer.landscape.fit import Landscape
 from designer.landscape.predict import chosen_responses
 from designer.landscape.readable import Readable, Section
@@ -149,7 +149,7 @@ def _kept(whole: Spectrum) -> list[tuple[int, float]]:
 
 
 def _meaning(strains: list[str], response: str, effect: float) -> str:
-    size = f"{abs(effect):,.0f}" if 1e3 <= abs(effect) < 1e7 else f"{abs(effect):.3g}"
+    size = number(abs(effect))
     moves, more = ("raises", "more") if effect > 0 else ("lowers", "less")
     if len(strains) == 1:
         return f"adding {strains[0]} {moves} {response} by {size}"

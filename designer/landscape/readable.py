@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+from designer.errors import number
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -29,16 +31,14 @@ class Readable(ABC):
         """Return what a reader should see first; empty sections are not shown."""
 
     def __repr__(self) -> str:
-        parts = [
-            f"{title}\n"
-            + (
-                "\n".join(body)
-                if isinstance(body, list)
-                else body.to_string(index=False, na_rep="", float_format=_short)
-            )
-            for title, body in self.sections()
-            if len(body)
-        ]
+        parts = []
+        for title, body in self.sections():
+            if isinstance(body, list):
+                text = "\n".join(body)
+            else:
+                text = body.to_string(index=False, na_rep="", float_format=number)
+            if len(body):
+                parts.append(f"{title}\n{text}")
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
@@ -49,9 +49,5 @@ class Readable(ABC):
                 if isinstance(body, list):
                     html += [f"<p>{escape(sentence)}</p>" for sentence in body]
                 else:
-                    html.append(body.to_html(index=False, na_rep="", float_format=_short))
+                    html.append(body.to_html(index=False, na_rep="", float_format=number))
         return "\n".join(html)
-
-
-def _short(value: float) -> str:
-    return f"{value:.3g}"

@@ -159,7 +159,9 @@ def describe_shifts(wells: Wells, shifts: list[Shift]) -> list[str]:
         batch, effect = max(shift.effects.items(), key=lambda pair: abs(pair[1]))
         amount = f"{effect:+.0%}" if shift.form == "gain" else f"{effect:+.3g}"
         functions.append(f"{response.name} (most in {batch}: {amount})")
-    found = [listed(functions)] * bool(functions) + [f"the abundance of {listed(strains)}"] * bool(strains)
+    found = [listed(functions)] if functions else []
+    if strains:
+        found.append(f"the abundance of {listed(strains)}")
     return [
         f"The same communities differed between rounds or plates in {what}. The fit corrects for it." for what in found
     ]

@@ -84,7 +84,7 @@ def _trust(subject: Subject) -> Card:
         f"{score['r2']:.0%} of the variance in {name} (typical error {number(score['error'])})"
         for name, score in named[skilled].iterrows()
     )
-    details = [f"In communities that it did not see, the fit explains {explained}."] * bool(explained)
+    details = [f"In communities that it did not see, the fit explains {explained}."] if explained else []
     details += [
         f"{name}: {one['verdict']} ({one['communities']:,} measured)." for name, one in named[~skilled].iterrows()
     ]

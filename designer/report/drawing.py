@@ -1,6 +1,7 @@
 """The look that all figures share, and the marks that several of them use."""
 
 from collections.abc import Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -79,14 +80,14 @@ def name_rows(axes: Axes, names: Sequence[object], rows: int | None = None) -> N
 def name_columns(axes: Axes, names: Sequence[object], width: float) -> None:
     """Label columns 0, 1, ..., turning the names when they do not fit side by side in ``width`` inches."""
     crowded = (label_room(names) + 0.04) * len(names) > width
-    axes.set_xticks(range(len(names)), [label(name) for name in names], rotation=90 * crowded)
+    axes.set_xticks(range(len(names)), [label(name) for name in names], rotation=90 if crowded else 0)
     axes.set_xlim(-0.5, len(names) - 0.5)
     axes.tick_params(axis="x", length=0)
 
 
 def panels(figure: Figure, count: int, columns: int, **sharing: Any) -> list[Axes]:
     """Return ``count`` axes, in rows of ``columns``."""
-    grid = figure.subplots(-(-count // columns), columns, squeeze=False, **sharing).ravel()
+    grid = figure.subplots(ceil(count / columns), columns, squeeze=False, **sharing).ravel()
     for spare in grid[count:]:
         spare.remove()
     return list(grid[:count])

@@ -1,5 +1,7 @@
 """Figures of what a fit says about strains and their interactions."""
 
+from math import ceil
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -55,7 +57,7 @@ def response_charts(explanation: Explanation, response: str) -> list[Chart]:
             matrix.rename_axis(index=None, columns=None),
             f"extra {label(response)}",
             "{row} with {column}",
-            PAGE_WIDTH - _BESIDE * beside,
+            PAGE_WIDTH - _BESIDE if beside else PAGE_WIDTH,
         ),
     ]
 
@@ -135,5 +137,5 @@ def orders_chart(explanation: Explanation) -> Chart | None:
 
 def _in_columns(table: pd.DataFrame, most: int = _IN_A_COLUMN) -> list[pd.DataFrame]:
     """Split a long table evenly into up to three that stand side by side."""
-    length = -(-len(table) // min(-(-len(table) // most), 3))
+    length = ceil(len(table) / min(ceil(len(table) / most), 3))
     return [table.iloc[start : start + length] for start in range(0, len(table), length)]

@@ -48,7 +48,9 @@ def landscape_report(
     """
     if not 1 <= top <= MOST_LISTED:
         raise InputError(f"A report lists 1 to {MOST_LISTED} communities, not {top}. For more, use designer best.")
-    study = source if isinstance(source, Study) else source.study() if isinstance(source, Campaign) else load(source)
+    if isinstance(source, Campaign):
+        source = source.study()
+    study = source if isinstance(source, Study) else load(source)
     subject = Subject(study, goal, constraints, [responses] if isinstance(responses, str) else responses or (), top)
     # A campaign may be waiting for its first readings, but a table without any is a mistake, which this reports.
     fitted = bool(len(study.scaled if study.campaign else study.wells))
@@ -69,7 +71,9 @@ def _overview(subject: Subject) -> str:
     wells, limits = subject.wells, subject.study.constraints.merged(subject.constraints or Constraints()).describe()
     facts = [counted(len(wells.pool), "strain"), counted(len(wells), "usable well")]
     facts += [counted(len(subject.study.landscape.data), "community", "communities")] if len(wells) else []
-    facts += [f"goal: {subject.goal.describe()}", *[f"constraints: {limits}"] * (limits != "none")]
+    facts.append(f"goal: {subject.goal.describe()}")
+    if limits != "none":
+        facts.append(f"constraints: {limits}")
     return " · ".join(facts)
 
 

@@ -28,7 +28,8 @@ def methods(subject: Subject) -> list[Block]:
         used += [("solver", solver["name"]), ("basis", basis["name"]), ("basis", "walsh")]
         releases = dict.fromkeys(f"{method['package']} {method['version']}" for method in (solver, basis))
         data = study.landscape.data
-        sentences += [_SCALES[study.scaling.scale].format(total=study.scaling.total)] * bool(data.is_abundance.any())
+        if data.is_abundance.any():
+            sentences.append(_SCALES[study.scaling.scale].format(total=study.scaling.total))
         sentences += [
             f"The readings of {counted(len(wells), 'well')} were combined, with weights, into "
             f"{counted(len(data), 'community', 'communities')}"

@@ -57,7 +57,9 @@ def network_chart(network: Network, seed: int) -> Chart:
         axes.set_axis_off()
         key = [(mark(colour, "", linestyle="-"), name) for colour, name in ((BLUE, "raises"), (RED, "lowers"))]
         key += [(mark(*look), label(name)) for name, look in looks.items()]
-        legend(figure, key + [(mark(*_OTHER), "other groups")] * (groups.nunique() > len(looks) > 0), 4)
+        if looks and groups.nunique() > len(looks):
+            key.append((mark(*_OTHER), "other groups"))
+        legend(figure, key, 4)
         return [
             Spot(axes, x, y, f"{taxon}\nActs on {acts}, is affected by {affected}\n{groups[taxon]}".strip(), 5)
             for taxon, x, y, acts, affected in places.join(nodes[["out_degree", "in_degree"]]).itertuples()

@@ -151,7 +151,8 @@ def _draw_wells(axes: Axes, wells: pd.DataFrame, fills: Floats, pitch: float) ->
         if len(own := wells[roles == role]):
             area, fill = (size * pitch) ** 2, fills[roles == role]
             axes.scatter(own["column"], own["row"], area, fill, marker=marker, edgecolors=GREY, linewidths=0.5)
-            key += [mark(GREY, marker, markersize=8 * size, label=role)] * (role != "new")
+            if role != "new":
+                key.append(mark(GREY, marker, markersize=8 * size, label=role))
     for name, (size, look) in _WARNINGS.items():
         if len(own := wells[wells[name]]):
             axes.plot(own["column"], own["row"], linestyle="", markersize=size * pitch, clip_on=False, **look)

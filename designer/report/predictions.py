@@ -1,6 +1,7 @@
 """Figures of what a fit predicts, and of how well."""
 
 import re
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def best_chart(subject: Subject, top: pd.DataFrame) -> Chart:
                 Spot(axes, value[row], row, f"{community}\n{name} {banded(value[row], low[row], high[row])}", 7)
                 for row, community in enumerate(top["community"])
             ]
-        measured = [(mark(ORANGE, "D"), "measured")] * bool(top["measured"].any())
+        measured = [(mark(ORANGE, "D"), "measured")] if top["measured"].any() else []
         usual = mark(GREY, "", linestyle="--"), "median of all measured communities"
         legend(figure, [(mark(BLUE), "predicted"), *measured, usual])
         return spots
@@ -83,16 +84,15 @@ def held_out_chart(subject: Subject) -> Chart:
     (measured, predicted), pool = subject.held_out, subject.wells.pool
     strains = [name for name in measured.columns if name in pool]
     alone = [name for name in measured.columns if name not in pool or name in subject.focus]
-    groups = [(name, [name]) for name in alone[: _MOST_PANELS - bool(strains)]] + [("abundances", strains)] * bool(
-        strains
-    )
+    together = [("abundances", strains)] if strains else []
+    groups = [(name, [name]) for name in alone[: _MOST_PANELS - len(together)]] + together
     columns = 2 if len(groups) == 4 else min(len(groups), 3)
 
     def draw(figure: Figure) -> list[Spot]:
         spots = []
         for axes, (title, names) in zip(panels(figure, len(groups), columns), groups, strict=True):
             r2 = subject.scores["r2"][names].dropna()
-            score = f"{'median ' * (len(names) > 1)}R² {r2.median():.2f}" if len(r2) else ""
+            score = f"{'median ' if len(names) > 1 else ''}R² {r2.median():.2f}" if len(r2) else ""
             axes.set(title=label(title), xlabel="measured", ylabel="predicted")
             axes.text(0.04, 0.97, score, transform=axes.transAxes, va="top")
             spots += _against(axes, measured[names], predicted[names])
@@ -100,7 +100,7 @@ def held_out_chart(subject: Subject) -> Chart:
 
     caption = "A point per community, predicted without any of its wells. A perfect prediction lies on the line."
     side = 3.0 if len(groups) > 1 else 4.0
-    size = (side * columns, 0.92 * side * -(-len(groups) // columns))
+    size = (side * columns, 0.92 * side * ceil(len(groups) / columns))
     return Chart("held-out", "Held-out predictions against measurements", caption, size, draw)
 
 
@@ -153,11 +153,13 @@ def progress_chart(subject: Subject) -> Chart | None:
             for place, median, low, high, size in by_round.itertuples():
                 text = f"Round {rounds[place]}: {counted(size, 'community', 'communities')}"
                 spots.append(Spot(axes, place, median, f"{text}\nmedian {name} {banded(median, low, high)}", 12))
-        step = -(-len(rounds) // _MOST_ROUND_NAMES)
-        name_columns(every[-1], [name * (place % step == 0) for place, name in enumerate(rounds)], PAGE_WIDTH - 1)
+        step = ceil(len(rounds) / _MOST_ROUND_NAMES)
+        name_columns(every[-1], ["" if place % step else name for place, name in enumerate(rounds)], PAGE_WIDTH - 1)
         every[-1].set_xlabel("round")
-        best = [(mark(ORANGE, "D", linestyle="-"), "best so far")] * any(n.casefold() in records for n in subject.focus)
-        legend(figure, [(mark(BLUE), "a community"), (mark(INK, "", linestyle="-"), "the round's median"), *best])
+        key = [(mark(BLUE), "a community"), (mark(INK, "", linestyle="-"), "the round's median")]
+        if any(name.casefold() in records for name in subject.focus):
+            key.append((mark(ORANGE, "D", linestyle="-"), "best so far"))
+        legend(figure, key)
         return spots
 
     caption = "Each point is the mean of a community's wells in that round, as they were read."

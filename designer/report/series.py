@@ -162,7 +162,7 @@ def _effects(fit: SeriesFit, rank: str | None) -> list[Block]:
 
 def _interactions(network: Network, seed: int, filtered: bool) -> list[Block]:
     if network.edges.empty:
-        return [f"No interaction between taxa was selected{' at these thresholds' * filtered}."]
+        return [f"No interaction between taxa was selected{' at these thresholds' if filtered else ''}."]
     strongest = network.edges[["source", "target", "lag", "effect", "stability"]][:_ROWS]
     if "group" in network.nodes:
         groups = network.nodes.set_index("taxon")["group"]

@@ -1,6 +1,7 @@
 """Figures of a fitted series, after those of Ridenhour et al. (2017)."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -39,9 +40,10 @@ def fit_chart(models: pd.DataFrame) -> Chart:
             for taxon, mean, value in models[["taxon", "mean", "pseudo_r2"]].to_numpy()[:_MOST_SPOTS]
         ]
 
+    mean = ", and the solid one the mean" if "alpha" in against else ""
     caption = (
         "The share of each taxon's deviance that its model explains, on the samples that it was fitted to; "
-        f"under 0 is drawn as 0. The dashed line is the median{', and the solid one the mean' * (len(against) > 1)}."
+        f"under 0 is drawn as 0. The dashed line is the median{mean}."
     )
     return Chart("pseudo-r2", "Pseudo-R² of each taxon's model", caption, (PAGE_WIDTH, 2.7), draw)
 
@@ -91,7 +93,9 @@ def trajectories_chart(fit: SeriesFit, names: Sequence[str], chosen_how: str) ->
                 axes.plot(own["time"], own["observed"] * unit, marker, color=colour, markersize=size, alpha=0.8)
                 axes.plot(own["time"], own["expected"] * unit, color=colour, linewidth=1.1)
             score = "" if np.isnan(r2[name]) else f" ({r2[name]:.2f})"
-            axes.set(title=label(name, 22) + score, xlabel=label(fit.stored.settings.time), ylabel=share * is_taxon)
+            axes.set(
+                title=label(name, 22) + score, xlabel=label(fit.stored.settings.time), ylabel=share if is_taxon else ""
+            )
         key = [(mark(INK), "measured"), (mark(INK, "", linestyle="-"), "fitted")]
         legend(figure, key + [(mark(*look), label(subject, 14)) for subject, look in looks.items()], 8)
         return []
@@ -99,7 +103,7 @@ def trajectories_chart(fit: SeriesFit, names: Sequence[str], chosen_how: str) ->
     caption = f"{chosen_how} Each fitted value comes from the subject's earlier samples; pseudo-R² is in brackets."
     if len(samples) > len(looks):
         caption += f" Shown are the {len(looks)} of {len(samples):,} subjects with the most samples."
-    size = (PAGE_WIDTH, 2.3 * -(-len(names) // columns) + 0.3)
+    size = (PAGE_WIDTH, 2.3 * ceil(len(names) / columns) + 0.3)
     return Chart("trajectories", "Measured and fitted trajectories", caption, size, draw)
 
 

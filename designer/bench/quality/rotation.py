@@ -27,14 +27,12 @@ def rotation(evidence: Evidence) -> Iterator[Finding]:
             verdicts[name] = _by_agreement(evidence.community[rows], values[rows], values[opposite])
         if turned := {name: plain for name, plain in verdicts.items() if plain is not None}:
             leave_out = any(turned.values()) and evidence.settings.leave_out
-            yield evidence.finding(
-                "rotated",
-                plate,
-                f"the readings of {', '.join(turned)} fit the layout far better when turned by 180 degrees"
-                f"{', so the plate is left out' * leave_out}. If it was turned, record that file again "
-                f"with --replaces and --rotated{'; if not, `designer include --wells` brings wells back' * leave_out}.",
-                leave_out=leave_out,
-            )
+            seen = f"the readings of {', '.join(turned)} fit the layout far better when turned by 180 degrees"
+            remedy = "If it was turned, record that file again with --replaces and --rotated"
+            if leave_out:
+                seen += ", so the plate is left out"
+                remedy += "; if not, `designer include --wells` brings wells back"
+            yield evidence.finding("rotated", plate, f"{seen}. {remedy}.", leave_out=leave_out)
 
 
 def _opposites(rows: Ints, positions: list[tuple[int, int]]) -> tuple[Ints, Ints]:

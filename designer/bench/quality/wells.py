@@ -94,7 +94,7 @@ def blank_growth(evidence: Evidence) -> Iterator[Finding]:
             remedy = (
                 "Check the medium, and consider excluding the plate."
                 if len(grown) == len(blanks)
-                else ("Look at the wells around them for splashes.")
+                else "Look at the wells around them for splashes."
             )
             text = f"something grew in {len(grown)} of the {len(blanks)} blanks ({evidence.names(grown)}). {remedy}"
             yield evidence.finding("blank-growth", grown, text)

@@ -59,7 +59,7 @@ def find_grids(sheets: Sequence[Sheet], reader: str | None = None) -> list[Grid]
     several_sheets = len({sheet.name for sheet, _ in found}) > 1
     named, uses = [], Counter[str]()
     for place, (sheet, grid) in enumerate(found, 1):
-        name = f"{sheet.name * several_sheets} {grid.name}".strip() or f"grid {place}"
+        name = f"{sheet.name if several_sheets else ''} {grid.name}".strip() or f"grid {place}"
         uses[name.casefold()] += 1
         named.append(replace(grid, name=f"{name} ({uses[name.casefold()]})" if uses[name.casefold()] > 1 else name))
     return named
@@ -91,12 +91,14 @@ def choose_grid(grids: list[Grid], name: str | None, source: str) -> Grid:
         chosen = exact or [grid for grid in grids if set(words) <= set(grid.name.casefold().split())]
     if len(chosen) == 1:
         return chosen[0]
-    lines = "".join(f"\n  {describe_grid(grid)}" for grid in grids[:40]) + "\n  ..." * (len(grids) > 40)
+    lines = "".join(f"\n  {_describe(grid)}" for grid in grids[:40])
+    if len(grids) > 40:
+        lines += "\n  ..."
     problem = f"has {len(grids)} grids" if name is None else f"has no single grid called '{name}'"
     raise InputError(f"{source} {problem}. Choose one with --grid NAME:{lines}")
 
 
-def describe_grid(grid: Grid) -> str:
+def _describe(grid: Grid) -> str:
     """Say what a grid holds, such as ``'600': 96 wells, 97 reads, at row 27``."""
     wells = sum(map(any, zip(*grid.reads, strict=True)))
     reads = f", {counted(len(grid.reads), 'read')}" if grid.hours else ""

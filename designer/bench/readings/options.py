@@ -1,8 +1,11 @@
 """How a file of readings is to be read; stored with each recorded file."""
 
+from itertools import compress
+
 from pydantic import Field, field_validator
 
 from designer.bench.readings.kinetics import Reduction
+from designer.data.layout import Layout
 from designer.data.plates import well_name, well_position
 from designer.data.pool import check_name
 from designer.data.settings import Settings
@@ -44,3 +47,9 @@ class ReadOptions(Settings):
     @classmethod
     def _are_wells(cls, wells: list[str]) -> list[str]:
         return [well_name(*well_position(well)) for well in wells]
+
+    def blank_wells(self, layout: Layout) -> list[str]:
+        """List the wells of ``layout`` whose median is subtracted."""
+        if self.subtract_blank and not self.blanks:
+            return [*compress(layout.wells, layout.having("blank"))]
+        return self.blanks

@@ -51,11 +51,9 @@ def read_passages(
 
 def _with_blanks(options: ReadOptions, layout: Layout) -> ReadOptions:
     """Name the wells to subtract, as the file calls them."""
-    blanks = options.blanks
+    blanks = options.blank_wells(layout)
     if options.subtract_blank and not blanks:
-        blanks = [*compress(layout.wells, layout.having("blank"))]
-        if not blanks:
-            raise InputError("The plate has no blanks to subtract. Name wells that hold only medium with --blanks.")
+        raise InputError("The plate has no blanks to subtract. Name wells that hold only medium with --blanks.")
     return options.model_copy(update={"blanks": _turned(blanks, layout) if options.rotated else blanks})
 
 
