@@ -1,5 +1,6 @@
 """The ``designer`` command: gathers the command groups, and turns errors into messages and exit codes."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -40,6 +41,10 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Exit with 0 when done, 2 for bad input, 130 on Ctrl-C, and 1 for any other failure."""
+    # On Windows a pipe has a narrow encoding, and a strain such as β1 must not end the command.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     told: set[str] = set()
 
     def tell(message: Warning | str, *_: Any, **__: Any) -> None:
