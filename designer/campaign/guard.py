@@ -1,5 +1,6 @@
 """Keeps commands' output files away from what they must not overwrite."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from designer.campaign.folder import HISTORY, LAYOUT, MANIFEST, PREDICTIONS, SETTINGS
@@ -20,6 +21,6 @@ def protect(out: PathLike, *inputs: object) -> None:
     protect_inputs(out, *inputs)
     target = Path(out).resolve()
     for folder in target.parents:
-        relative = Path(str(target.relative_to(folder)).lower())
-        if (folder / SETTINGS).exists() and any(Path("/", relative).match(f"/{pattern}") for pattern in _OWNED):
+        relative = target.relative_to(folder).as_posix().lower()
+        if (folder / SETTINGS).exists() and any(fnmatchcase(relative, pattern) for pattern in _OWNED):
             raise InputError(f"{out} belongs to the campaign's own records. Choose another output file.")

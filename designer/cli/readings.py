@@ -29,14 +29,15 @@ def read(
     """Preview a plate reader's file, or turn it into a table of wells and values."""
     from designer.bench.readings.instrument import instrument_values
     from designer.bench.readings.options import ReadOptions
-    from designer.files.output import csv_text, protect_inputs, write_rows
+    from designer.campaign.guard import protect
+    from designer.files.output import csv_text, write_rows
 
     chosen = {"grid": grid, "reader": reader, "reduce": reduce, "blanks": ",".join(comma_list(blanks))}
     options = ReadOptions.parse(chosen | {"blanks": comma_list(blanks)}, "Reading options")
     values = instrument_values(file, options)
     rows = [("well", "value"), *values.items()]
     if out:
-        protect_inputs(out, file)
+        protect(out, file)
         write_rows(out, rows)
     if json:
         show_json([{"well": well, "value": value} for well, value in values.items()])

@@ -33,6 +33,13 @@ def _given(**settings: Any) -> dict[str, Any]:
     return {key: value for key, value in given.items() if value not in (None, [])}
 
 
+def _protect(out: Path, folder: Path, *inputs: object) -> None:
+    from designer.campaign.guard import protect
+    from designer.series.results import FILES
+
+    protect(out, *inputs, *(folder / name for name in FILES))
+
+
 def _modelling(
     subject: Annotated[list[str] | None, _columns("--subject", "The column of subjects, if not 'subject'")] = None,
     covariates: Annotated[list[str] | None, _columns("--covariate", "A column that the model may use")] = None,
@@ -124,10 +131,10 @@ def forecast(
     seed: Seed = 0,
 ) -> None:
     """Forecast each sample from its subject's earlier ones, or visits still to come, with 90% bands."""
-    from designer.files.output import protect_inputs, write_table
-    from designer.series.results import FILES, SeriesFit
+    from designer.files.output import write_table
+    from designer.series.results import SeriesFit
 
-    protect_inputs(out, counts, samples, future, *(folder / name for name in FILES))
+    _protect(out, folder, counts, samples, future)
     if steps and future:
         raise InputError("--steps and --future both say which visits to forecast. Give one of them.")
     if ahead := steps or future:
@@ -155,11 +162,11 @@ def evaluate(
     cores: Cores,
 ) -> None:
     """Score forecasts of held-out subjects against persistence, and against each taxon's own past alone."""
-    from designer.files.output import protect_inputs, write_table
-    from designer.series.results import FILES, SeriesFit
+    from designer.files.output import write_table
+    from designer.series.results import SeriesFit
 
     if out:
-        protect_inputs(out, *(folder / name for name in FILES))
+        _protect(out, folder)
     with cores:
         result = SeriesFit.open(folder).evaluate()
     if out:
@@ -187,12 +194,11 @@ def network(
     json: Json = False,
 ) -> None:
     """Show which taxa affect which: effect sizes, stability, hubs, and the network's structure."""
-    from designer.files.output import protect_inputs
-    from designer.series.results import FILES, SeriesFit
+    from designer.series.results import SeriesFit
 
     result = SeriesFit.open(folder).network(min_effect=min_effect, min_stability=min_stability, rank=rank, seed=seed)
     for path in out or []:
-        protect_inputs(path, *(folder / name for name in FILES))
+        _protect(path, folder)
     for path in out or []:
         say(f"Wrote {result.write(path)}.")
     if json:

@@ -196,6 +196,14 @@ def test_outputs_never_overwrite_the_campaign(planned, name):
         planned.export(1, "plater", planned.folder / name)
 
 
+def test_read_and_series_never_overwrite_the_campaign(cli, planned, contents, tmp_path):
+    (tmp_path / "od.csv").write_text("well,od\nA1,0.5\nA2,0.6\n")
+    before, fit = contents(planned.folder), STORED.with_name("series-fit-1")
+    for words in (("read", "od.csv"), ("series", "network", fit), ("series", "evaluate", fit)):
+        assert "own records" in cli(*words, "--out", planned.folder / "plates/01/layout.csv", code=2).err
+    assert contents(planned.folder) == before
+
+
 def test_a_campaign_of_format_1_opens_whole(tmp_path):
     campaign = Campaign.open(shutil.copytree(STORED, tmp_path / "old"))
     expected = pd.read_csv(STORED.with_suffix(".csv"), keep_default_na=False, dtype=str)
