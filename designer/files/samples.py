@@ -71,4 +71,4 @@ def _days(cells: list[str], where: str) -> Floats:
         return f"{century}{match[4]}-{month:0>2}-{day:0>2}{match[5] or ''}"
 
     dates = pd.to_datetime(pd.Series(map(unambiguous, cells)), format="mixed", errors="coerce", utc=True)
-    return ((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(dtype=float)
+    return np.asarray((dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), dtype=np.float64)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from designer import limits
 from designer.contracts.counts import History
-from designer.data.arrays import Floats
+from designer.data.arrays import Floats, Ints
 from designer.data.series import CountSeries, Visit, shares
 from designer.errors import InputError, listed, suggest
 from designer.files.samples import read_samples, read_times
@@ -21,7 +21,12 @@ _PATHS = 400
 
 
 def _table(
-    series: CountSeries, rows: pd.DataFrame, model: list[Floats], persistence: Floats, depth: Floats, noise: float
+    series: CountSeries,
+    rows: pd.DataFrame,
+    model: list[Floats],
+    persistence: Floats,
+    depth: Floats,
+    noise: float | Floats,
 ) -> pd.DataFrame:
     """Lay out the model's (rows, responses) expected, low and high, with persistence wherever a taxon has none."""
     taxa, by_model = len(series.taxa), np.isfinite(model[0])
@@ -51,6 +56,16 @@ def one_step(fitted: Fitted, series: CountSeries, noise: float, *, first: bool =
     model = [fitted.arrange(values, series.responses) for values in (expected, *band)]
     names = pd.DataFrame({"sample": np.array(series.samples)[rows]})
     return _table(series, names, model, series.persistence()[rows], series.depth[rows], noise)
+
+
+def from_means(known: CountSeries, series: CountSeries, rows: Ints) -> pd.DataFrame:
+    """Forecast samples that no reads came before, by each taxon's mean share in the ``known`` samples."""
+    seen = shares(known.with_taxa(series.taxa).counts, known.depth)
+    means, depth = seen.mean(axis=0), series.depth[rows]
+    no_model = [np.full((len(rows), len(series.responses)), np.nan) for _ in range(3)]
+    names = pd.DataFrame({"sample": np.array(series.samples)[rows]})
+    frame = _table(series, names, no_model, depth[:, None] * means, depth, seen.var(axis=0) / means**2)
+    return frame.replace({"method": {"persistence": "mean"}})
 
 
 def plan_visits(future: int | TableLike, loaded: Loaded, settings: SeriesSettings, usual_gap: float) -> pd.DataFrame:

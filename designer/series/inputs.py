@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from designer.data.arrays import Floats
+from designer.data.arrays import Floats, Ints
 from designer.data.series import CountSeries
 from designer.errors import InputError, counted, listed, notify, suggest
 from designer.files.counts import CountTable, read_counts
@@ -21,11 +21,16 @@ _MOST_CATEGORIES = 100
 
 @dataclass(frozen=True)
 class Loaded:
-    """A series, and what was learnt on the way to it. ``empty`` has the samples without reads that follow others."""
+    """A series, and what was learnt on the way to it.
+
+    ``empty`` names the samples without reads that follow others, and ``after_empty`` has the rows of the series that
+    follow only samples without reads.
+    """
 
     series: CountSeries
     left_out: list[LeftOut]
     empty: list[str]
+    after_empty: Ints
     levels: Levels
     dated: bool
     lineages: dict[str, str]
@@ -58,7 +63,8 @@ def load_series(
     if not len(order):
         raise InputError(f"No sample of {table.source} has any reads in {found.source}. Check both files.")
 
-    outcomes = _outcomes(table, settings, found, required=levels is None)
+    for_fit = levels is None
+    outcomes = _outcomes(table, settings, found, required=for_fit)
     levels = _levels(table, settings) if levels is None else levels
     series = CountSeries(
         samples=tuple(names[row] for row in order),
@@ -78,13 +84,18 @@ def load_series(
             f"{table.source}: '{series.samples[same[0] - 1]}' and '{series.samples[same[0]]}' have the same subject "
             "and time. Keep one, or add the column that tells them apart, such as a body site, with another --subject."
         )
-    if timed and not series.earlier.any():
+    if timed and for_fit and not series.earlier.any():
         raise InputError(f"{table.source}: no subject has two samples. Check the column named with --subject.")
     for reason in dict.fromkeys(one.reason for one in left_out):
         these = [one.sample for one in left_out if one.reason == reason]
         notify(f"{counted(len(these), 'sample')} left out ({reason}): {listed(these)}.")
-    followers = [names[row] for row in empty if any(times[np.array(subjects) == subjects[row]] < times[row])]
-    return Loaded(series, left_out, followers, levels, dated, found.lineages)
+    _, subject = np.unique(subjects, return_inverse=True)
+    begun = np.full(subject.max() + 1, np.inf)
+    np.minimum.at(begun, subject, times)
+    follows = times > begun[subject]
+    followers = [names[row] for row in empty[follows[empty]]]
+    after_empty = np.flatnonzero(follows[order] & (series.earlier == 0))
+    return Loaded(series, left_out, followers, after_empty, levels, dated, found.lineages)
 
 
 def _match(table: Table, ids: list[str], found: CountTable) -> tuple[Table, list[int], list[LeftOut]]:

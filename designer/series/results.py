@@ -16,7 +16,7 @@ from designer.errors import InputError, counted, listed, notify
 from designer.files.output import write_file, write_table
 from designer.files.records import read_record, record_text
 from designer.files.sheets import PathLike
-from designer.files.tables import TableLike
+from designer.files.tables import TableLike, table_name
 from designer.series import forecasts
 from designer.series.evaluation import Evaluation, evaluate
 from designer.series.inputs import Loaded, load_series
@@ -172,12 +172,22 @@ class SeriesFit:
         """Forecast every sample after a subject's first from its earlier ones, at that sample's depth.
 
         Returns ``sample``, ``taxon``, ``expected``, the 90% band ``low`` and ``high``, and ``method``,
-        which is ``persistence`` where there is no model. Subjects need not be those that were fitted.
+        which is ``persistence`` where there is no model, and ``mean`` where no earlier sample has reads. Subjects
+        need not be those that were fitted.
         """
         loaded = self._load(counts, samples, label)
-        frame = forecasts.one_step(self._fitted, loaded.series, self.stored.persistence_overdispersion)
-        blank = {"taxon": loaded.series.taxa, "expected": 0.0, "low": 0.0, "high": 0.0, "method": "no reads"}
-        return pd.concat([frame, *(pd.DataFrame({"sample": name} | blank) for name in loaded.empty)], ignore_index=True)
+        series, frames = loaded.series, []
+        if series.earlier.any():
+            frames.append(forecasts.one_step(self._fitted, series, self.stored.persistence_overdispersion))
+        if len(loaded.after_empty):
+            frames.append(forecasts.from_means(self.series, series, loaded.after_empty))
+        blank = {"taxon": series.taxa, "expected": 0.0, "low": 0.0, "high": 0.0, "method": "no reads"}
+        frames += [pd.DataFrame({"sample": name} | blank) for name in loaded.empty]
+        if not frames:
+            raise InputError(
+                f"{table_name(samples)}: no subject has two samples. For visits still to come, use --steps or --future."
+            )
+        return pd.concat(frames, ignore_index=True)
 
     def forecast_ahead(
         self,

@@ -24,6 +24,28 @@ def test_forecast_has_every_taxon_and_later_sample(fit, counts, samples):
     assert reads.loc["m2-13", "expected"].sum() == pytest.approx(depth["m2-13"], abs=2)
 
 
+def test_a_sample_that_follows_only_empty_ones_gets_the_mean_shares(fit, counts, samples):
+    usual = ((counts + 0.5) / counts.sum()).mean(axis="columns")
+    counts[["m1-0", "m1-1"]] = 0
+    reads = fit.forecast(counts, samples).query("taxon != 'butyrate'").set_index(["sample", "taxon"]).sort_index()
+    assert list(reads.index) == sorted(
+        (name, taxon) for name in samples.query("time > 0")["sample"] for taxon in usual.index
+    )
+    first = reads.loc["m1-2"].loc[usual.index]
+    np.testing.assert_allclose(first["expected"], usual * counts["m1-2"].sum())
+    assert set(first["method"]) == {"mean"}
+    assert ((first["low"] <= first["expected"]) & (first["expected"] <= first["high"])).all()
+    assert set(fit.forecast(counts, samples.query("subject == 'm1' and time < 3"))["sample"]) == {"m1-1", "m1-2"}
+
+
+def test_one_sample_a_subject_is_enough_to_look_ahead(counts, samples):
+    fit, baseline = fit_series(counts, samples), samples.query("time == 0")
+    ahead = fit.forecast_ahead(counts, baseline, 2)
+    assert len(ahead) == 2 * len(baseline) * len(counts) and np.isfinite(ahead["expected"]).all()
+    with pytest.raises(InputError, match="no subject has two samples"):
+        fit.forecast(counts, baseline)
+
+
 @pytest.mark.parametrize("options", [{}, {"d": 1, "q": 1}])
 def test_forecast_sees_only_earlier_samples(counts, samples, options):
     fit = fit_series(counts, samples, options=options)
