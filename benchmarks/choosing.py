@@ -18,7 +18,7 @@ from designer.bench.room import PlateSettings, plan_room
 from designer.campaign.study import load
 from designer.contracts.registry import create
 from designer.data.arrays import Bools, numbered_communities
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.errors import Notice
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import fit

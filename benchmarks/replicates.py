@@ -12,7 +12,8 @@ from benchmarks.common import print_table
 from designer.contracts.registry import create
 from designer.data.arrays import Bools, Floats, Ints, distinct
 from designer.data.pool import Pool
-from designer.data.scaling import Scaling, Wells, scale_wells
+from designer.data.scaling import Scaling, scale_wells
+from designer.data.wells import Wells
 from designer.files.measurements import read_measurements
 from designer.landscape.choice import ModelChoice
 from designer.landscape.replicates import combine

@@ -81,3 +81,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_folded[nearest[0]]}'?"
     return f"Choose from {listed(by_folded.values(), 30)}." if by_folded else "There is none to choose from."
+
+
+def find_name(name: str, known: list[str], what: str) -> int:
+    """Return the place of ``name`` among ``known``, whatever the letter case."""
+    folded = [item.casefold() for item in known]
+    if name.strip().casefold() not in folded:
+        raise InputError(f"'{name}' is not a {what}. {suggest(name, known)}")
+    return folded.index(name.strip().casefold())

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from designer.campaign.folder import LAYOUT, MANIFEST
+from designer.campaign.folder import LAYOUT, MANIFEST, PREDICTIONS
 from designer.data.doses import Dosing, Stock
 from designer.data.layout import Layout, Mixes, Role
 from designer.data.pool import Pool
@@ -16,6 +16,7 @@ from designer.data.settings import Settings
 from designer.errors import InputError, listed
 from designer.files.layouts import layout_text, read_layout
 from designer.files.records import read_record, record_text
+from designer.files.tables import Table, read_table
 
 
 class Manifest(Settings):
@@ -98,6 +99,10 @@ class Plate:
     def read_layout(self) -> Layout:
         """Read layout.csv, edits and all."""
         return read_layout(self.path(LAYOUT), self.pool, self.manifest.size, self.manifest.mixes)
+
+    def predictions(self) -> Table | None:
+        """Read what was predicted when the plate was proposed, if anything was."""
+        return read_table(self.path(PREDICTIONS), ["community"]) if self.path(PREDICTIONS).exists() else None
 
     @cached_property
     def layout(self) -> Layout:

@@ -19,6 +19,7 @@ from designer.campaign.study import Study
 from designer.data.arrays import Bools, distinct, is_among
 from designer.data.layout import Layout
 from designer.data.settings import Settings
+from designer.data.training import PREDICTION_ENDS
 from designer.errors import InputError, counted, notify
 from designer.files.output import column_rows, csv_text
 from designer.files.sheets import read_bytes
@@ -199,7 +200,7 @@ def _predictions(layout: Layout, planner: Planner, chosen: Selection) -> dict[st
 
 def _annotated(layout: Layout, predictions: dict[str, list[Any]], reasons: dict[str, str]) -> Layout:
     responses = sorted(list(predictions)[::3], key=layout.pool.__contains__)[:_IN_LAYOUT]
-    shown = {f"predicted_{name}{end}": predictions[name + end] for name in responses for end in ("", "_low", "_high")}
+    shown = {f"predicted_{name}{end}": predictions[name + end] for name in responses for end in PREDICTION_ENDS}
     why = [
         _WHY.get(role) or reasons.get(name, "a reference or monoculture that the settings ask for")
         for role, name in zip(layout.roles, layout.names, strict=True)

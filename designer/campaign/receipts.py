@@ -2,14 +2,12 @@
 
 from dataclasses import asdict, dataclass, field, replace
 
-from designer.campaign.folder import PREDICTIONS
 from designer.campaign.history import Recorded
 from designer.campaign.passages import settling
 from designer.campaign.recording import Arrival
 from designer.campaign.state import State
 from designer.campaign.study import Study
 from designer.errors import counted, listed, unless_it_fails
-from designer.files.tables import read_table
 from designer.landscape.readable import Readable, Section, table_of
 from designer.planning.review import Fared, how_they_fared
 
@@ -64,10 +62,9 @@ def receipt(study: Study, state: State, arrival: Arrival) -> Receipt:
 
 def fared(study: Study, state: State, plate: int) -> list[Fared]:
     """Compare a plate's readings with what was predicted when it was proposed."""
-    path = state.plates[plate].path(PREDICTIONS)
-    if not path.exists():
+    table = state.plates[plate].predictions()
+    if table is None:
         return []
-    table = read_table(path, ["community"])
     names = [name for name in table.columns if name != "community"]
     predictions = dict(zip(names, table.numbers(names).T, strict=True))
     wells = study.scaled.rows(study.scaled.plates == str(plate))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from designer.campaign.state import State
 from designer.data.measurements import Measurements
-from designer.data.scaling import Scaling, Wells, scale_wells
+from designer.data.scaling import Scaling, scale_wells
+from designer.data.wells import Wells
 from designer.errors import InputError, counted, listed, notify
 from designer.files.columns import Columns
 from designer.files.measurements import read_measurements

@@ -1,18 +1,17 @@
 """From wells as measured to the responses that are fitted."""
 
 import re
-from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from designer.data.arrays import Bools, Floats, Ints
-from designer.data.measurements import Measurements, Texts
-from designer.data.pool import Pool
+from designer.data.arrays import Bools, Floats
+from designer.data.measurements import Measurements
 from designer.data.settings import Settings
 from designer.data.training import Response
-from designer.errors import InputError, suggest
+from designer.data.wells import Wells
+from designer.errors import InputError, find_name
 
 Scale = Literal["fractions", "as-given", "absolute"]
 _OPTICAL_DENSITY = re.compile(r"od[ _-]?\(?\d*\)?", re.IGNORECASE)
@@ -49,59 +48,6 @@ class Scaling(Settings):
         """Refuse a total or growth that is none of the functions, once any has been measured."""
         for name in filter(None, [self.total, self.growth] if measurements.functions else []):
             find_name(name, list(measurements.functions), "measured function")
-
-
-@dataclass(frozen=True)
-class Wells:
-    """Scaled responses with a row per well, replicates still apart.
-
-    Attributes
-    ----------
-    communities : (n, S) bool
-    responses
-        Abundances first, in pool order, then functions. Either all strains have one, or none.
-    values : (n, R)
-        NaN where nothing usable was measured, and for a strain that was not inoculated.
-    fractions
-        True when abundances are shares of their well.
-    rounds, plates, roles : (n,) text
-        Empty when unknown.
-    reads : (n,)
-        Sequencing depth; NaN when unknown.
-    left_out
-        For each reason, the wells whose abundances were not used.
-    """
-
-    pool: Pool
-    communities: Bools
-    responses: tuple[Response, ...]
-    values: Floats
-    fractions: bool
-    rounds: Texts
-    plates: Texts
-    roles: Texts
-    reads: Floats
-    left_out: dict[str, list[str]] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.communities)
-
-    def rows(self, keep: Bools | Ints) -> Self:
-        """Return some of the wells."""
-        per_well = ("communities", "values", "rounds", "plates", "roles", "reads")
-        return replace(self, **{name: getattr(self, name)[keep] for name in per_well})
-
-    def index(self, response: str) -> int:
-        """Return a response's column, whatever the letter case."""
-        return find_name(response, [known.name for known in self.responses], "measured response")
-
-
-def find_name(name: str, known: list[str], what: str) -> int:
-    """Return the place of ``name`` among ``known``, whatever the letter case."""
-    folded = [item.casefold() for item in known]
-    if name.strip().casefold() not in folded:
-        raise InputError(f"'{name}' is not a {what}. {suggest(name, known)}")
-    return folded.index(name.strip().casefold())
 
 
 def growth_function(measurements: Measurements, scaling: Scaling) -> str | None:

@@ -7,6 +7,9 @@ import numpy as np
 
 from designer.data.arrays import Bools, Floats, Ints, read_only
 
+PREDICTION_ENDS = ("", "_low", "_high")
+"""What follows a response's name in the columns of its prediction and its 90% band."""
+
 
 @dataclass(frozen=True)
 class Response:

@@ -19,7 +19,7 @@ from designer.errors import InputError, listed, notify, suggest
 from designer.files.biom import is_biom, parse_biom
 from designer.files.numbers import is_reading, parse_numbers
 from designer.files.sheets import PathLike, Sheet, cell_text, parse_sheets, read_bytes
-from designer.files.tables import Table, TableLike, find_table, read_table
+from designer.files.tables import Table, TableLike, find_table, read_table, table_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -142,7 +142,7 @@ def _from_frame(frame: "pd.DataFrame", label: str | None) -> CountTable:
     if not all(dtype.kind in "iuf" for dtype in frame.dtypes):
         return _from_table(read_table(frame.copy().rename_axis("id")), label)
     taxa, samples = (tuple(map(cell_text, names)) for names in (frame.index, frame.columns))
-    return CountTable("the DataFrame", taxa, samples, frame.to_numpy(dtype=float, na_value=np.nan))
+    return CountTable(table_name(frame), taxa, samples, frame.to_numpy(dtype=float, na_value=np.nan))
 
 
 def _from_table(table: Table, label: str | None) -> CountTable:
@@ -153,9 +153,8 @@ def _from_table(table: Table, label: str | None) -> CountTable:
     named = [] if _is_text(table, 0) else [folded.index(name) for name in _NAME_COLUMNS if name in folded]
     key = 1 if mothur else min(named, default=0)
     names = tuple(row[key] for row in table.rows)
-    places = [
-        place for place in range(3 * mothur, len(folded)) if place != key and folded[place] not in LINEAGE_COLUMNS
-    ]
+    first = len(_MOTHUR) if mothur else 0
+    places = [place for place in range(first, len(folded)) if place != key and folded[place] not in LINEAGE_COLUMNS]
     if notes := [place for place in places if _is_text(table, place)]:
         notify(f"{table.source}: {listed(table.columns[place] for place in notes)}: text, so not read as counts.")
         places = [place for place in places if place not in notes]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from designer.contracts.registry import registry
 from designer.data.arrays import Bools, Floats, Ints, distinct
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.errors import InputError, counted
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import fit

@@ -8,8 +8,8 @@ import numpy as np
 
 from designer.contracts.landscape import HasDraws, HasHeldOut, HasNotes, HasState, Model, Restorer
 from designer.data.arrays import Bools, Floats, Ints, distinct
-from designer.data.scaling import Wells
 from designer.data.training import TrainingData
+from designer.data.wells import Wells
 from designer.errors import InputError, PluginError, listed
 from designer.landscape.bands import Bands
 from designer.landscape.bootstrap import Bootstrap, cross_predict

@@ -7,7 +7,8 @@ import pandas as pd
 
 from designer.data.measurements import NO, YES
 from designer.data.pool import METADATA
-from designer.data.scaling import Wells
+from designer.data.training import PREDICTION_ENDS
+from designer.data.wells import Wells
 from designer.errors import InputError, notify, suggest
 from designer.files.columns import Columns, standard_table
 from designer.files.tables import Table, TableLike
@@ -32,7 +33,7 @@ def predict(
     ``R_high``, the 90% band for a new measurement. A strain that is not in the community has NaN, and so has a blank.
     """
     pool, places = landscape.wells.pool, chosen_responses(landscape.wells, responses)
-    columns = [landscape.data.responses[place].name + end for place in places for end in ("", "_low", "_high")]
+    columns = [landscape.data.responses[place].name + end for place in places for end in PREDICTION_ENDS]
     if clashing := [name for name in columns if columns.count(name) > 1]:
         raise InputError(f"'{clashing[0]}' names a response and also the band of another. Rename the response.")
     table, _, meanings = standard_table(communities, Columns(), pool)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from designer.data.arrays import Bools, Floats, Ints, distinct, group_sums
-from designer.data.scaling import Wells
 from designer.data.training import TrainingData
+from designer.data.wells import Wells
 from designer.landscape.shifts import Shift, find_shifts, shifted
 
 _MISFIT = 0.25

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from designer.data.arrays import Bools, Floats, Ints, distinct
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.errors import listed
 
 Form: TypeAlias = Literal["offset", "gain", "odds"]

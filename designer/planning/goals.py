@@ -9,9 +9,9 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from designer.data.arrays import Bools, Floats
 from designer.data.pool import Pool
-from designer.data.scaling import Wells, find_name
 from designer.data.settings import Settings
-from designer.errors import InputError, listed
+from designer.data.wells import Wells
+from designer.errors import InputError, find_name, listed
 
 DIVERSITY = "diversity"
 """The effective number of strains, exp(Shannon index); a goal can name it like a response."""

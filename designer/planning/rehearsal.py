@@ -9,8 +9,8 @@ import numpy as np
 
 from designer.contracts.registry import registry
 from designer.data.arrays import Bools, Floats, distinct, is_among
-from designer.data.scaling import Wells, find_name
-from designer.errors import InputError, Notice
+from designer.data.wells import Wells
+from designer.errors import InputError, Notice, find_name
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import Landscape, fit
 from designer.landscape.scores import r_squared

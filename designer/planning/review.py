@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.data.arrays import Bools, Floats, community_keys, is_among
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.planning.beliefs import FittedAim, ScaledFit
 from designer.planning.candidates import OpenCommunities
 from designer.planning.choose import Planner

@@ -8,8 +8,8 @@ import numpy as np
 from designer.contracts.simulators import Simulator
 from designer.data.arrays import Bools, Floats
 from designer.data.pool import Pool
-from designer.data.scaling import Wells
 from designer.data.training import Response
+from designer.data.wells import Wells
 from designer.errors import counted
 from designer.landscape.fit import Landscape
 from designer.planning.laboratory import NOISELESS, TYPICAL, Noise, measure

@@ -6,7 +6,7 @@ import numpy as np
 
 from designer.contracts.simulators import Outcome
 from designer.data.arrays import Bools, Floats, community_keys
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.errors import InputError
 from designer.landscape.fit import Landscape
 from designer.landscape.replicates import combine

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from designer.data.pool import split_community
+from designer.data.training import PREDICTION_ENDS
 from designer.errors import counted, listed, number
 from designer.planning.best import Best
 from designer.planning.review import outlook
@@ -58,7 +59,7 @@ def _verdict(subject: Subject) -> str:
 
 def _best(subject: Subject, best: Best) -> Card:
     leader, (first, *others) = best.top.iloc[0], subject.aims
-    predicted = {name: [leader[name + end] for end in ("", "_low", "_high")] for name in subject.aims}
+    predicted = {name: [leader[name + end] for end in PREDICTION_ENDS] for name in subject.aims}
     value, low, high = map(number, predicted[first])
     seen = number(leader[f"{first}_measured"])
     details = [

@@ -8,6 +8,7 @@ import pandas as pd
 from designer.campaign.campaign import Campaign
 from designer.campaign.passages import settling
 from designer.campaign.study import Study, load
+from designer.data.training import PREDICTION_ENDS
 from designer.errors import InputError, counted, listed
 from designer.files.tables import TableLike
 from designer.landscape.scores import verdicts
@@ -98,7 +99,7 @@ def _listing(subject: Subject, title: str, communities: pd.DataFrame) -> list[Bl
     if "meets_thresholds" in communities and not communities["meets_thresholds"].all():
         table["meets thresholds"] = communities["meets_thresholds"]
     for name in subject.aims[:_MOST_AIMS]:
-        table[f"predicted {name}"] = list(map(banded, *(communities[name + end] for end in ("", "_low", "_high"))))
+        table[f"predicted {name}"] = list(map(banded, *(communities[name + end] for end in PREDICTION_ENDS)))
     if len(subject.aims) == 1:
         table["measured"] = communities[f"{subject.aims[0]}_measured"]
     else:

@@ -13,12 +13,11 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from designer.campaign.folder import PREDICTIONS
 from designer.data.arrays import Floats
 from designer.data.plates import SHAPES, as_well, well_position
 from designer.data.scaling import scale_wells
+from designer.data.training import PREDICTION_ENDS
 from designer.errors import counted, number
-from designer.files.tables import read_table
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import AMOUNTS, GREY, INK, PALE, RED, label, mark
 from designer.report.subject import Subject
@@ -30,7 +29,6 @@ _WARNINGS: dict[str, tuple[float, dict[str, Any]]] = {
     "flagged": (0.96, {"marker": "o", "color": RED, "fillstyle": "none", "markeredgewidth": 1.8}),
     "left out": (0.5, {"marker": "X", "color": INK, "markerfacecolor": "white", "markeredgewidth": 0.6}),
 }
-_ENDS = ("", "_low", "_high")
 _TEXTS = ("round", "plate", "role", "correction")
 
 
@@ -63,7 +61,7 @@ def _wells(subject: Subject) -> pd.DataFrame:
         wells.loc[wells.index.isin(finding.rows), "flags"] += f"\nFlagged: {finding.check}"
     wells["left out"] = measured.excluded
     wells["flagged"] = (wells["flags"] != "") | (wells["correction"] != "") | measured.excluded
-    wells[["reading", *(f"predicted{end}" for end in _ENDS)]], wells["basis"] = np.nan, ""
+    wells[["reading", *(f"predicted{end}" for end in PREDICTION_ENDS)]], wells["basis"] = np.nan, ""
     if subject.focus and wells["well"].notna().any():
         wells["reading"] = _readings(subject, subject.focus[0])
         _add_predictions(wells, subject, subject.focus[0])
@@ -94,13 +92,15 @@ def _add_predictions(wells: pd.DataFrame, subject: Subject, name: str) -> None:
         wells.loc[filled, "predicted"] = subject.take(name, study.landscape.predict(communities), communities)
     held_out = wells["community"].map(subject.held_out[1][name]).dropna()
     wells.loc[held_out.index, "predicted"], wells.loc[held_out.index, "basis"] = held_out, " without this community"
-    columns = [name + end for end in _ENDS]
+    columns = [name + end for end in PREDICTION_ENDS]
     for plate in study.campaign.plates.values() if study.campaign else ():
-        table = read_table(plate.path(PREDICTIONS), ["community"]) if plate.path(PREDICTIONS).exists() else None
+        table = plate.predictions()
         if table is not None and set(columns) <= set(table.columns):
             given = pd.DataFrame(table.numbers(columns), table.text("community")).dropna().groupby(level=0).first()
             own = (wells["plate"] == str(plate.number)) & wells["community"].isin(given.index)
-            wells.loc[own, [f"predicted{end}" for end in _ENDS]] = given.loc[wells["community"][own]].to_numpy()
+            wells.loc[own, [f"predicted{end}" for end in PREDICTION_ENDS]] = given.loc[
+                wells["community"][own]
+            ].to_numpy()
             wells.loc[own, "basis"] = " beforehand"
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from designer.data.training import PREDICTION_ENDS
 from designer.errors import counted, number
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import (
@@ -57,7 +58,7 @@ def best_chart(subject: Subject, top: pd.DataFrame) -> Chart:
         grid.spines[:].set_visible(False)
         spots = []
         for axes, name in zip(beside, aims, strict=True):
-            value, low, high, seen = (top[name + end].to_numpy() for end in ("", "_low", "_high", "_measured"))
+            value, low, high, seen = (top[name + end].to_numpy() for end in (*PREDICTION_ENDS, "_measured"))
             axes.hlines(rows, low, high, SKY, linewidth=2.5)
             axes.plot(value, rows, "o", color=BLUE)
             axes.plot(seen, rows, "D", color=ORANGE, markeredgecolor=INK, markeredgewidth=0.5)

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from designer.contracts.registry import registry
-from designer.data.scaling import find_name
-from designer.errors import InputError, counted, listed, number
+from designer.errors import InputError, counted, find_name, listed, number
 from designer.files.sheets import PathLike
 from designer.report.network import degrees_chart, interactions_chart, network_chart
 from designer.report.page import Block, Card, Part, Report, Table

@@ -11,7 +11,7 @@ from designer.bench.quality.evidence import Finding, QualitySettings
 from designer.campaign.receipts import fared
 from designer.campaign.study import Study
 from designer.data.arrays import Bools, Floats
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.landscape.scores import column_means, judge, r_squared
 from designer.planning.best import Best
 from designer.planning.constraints import Constraints
@@ -46,9 +46,8 @@ class Subject:
         """The responses that were asked for, or the goal's, or else the first functions, or else the diversity."""
         if not len(self.wells):
             return []
-        functions = [response.name for response in self.wells.responses if response.strain is None]
         of_goal = [name for name in self.goal.responses if is_measured(self.wells, name)]
-        names = self.responses or (of_goal or functions or [self._most_measured()])[:_MOST_IN_FOCUS]
+        names = self.responses or (of_goal or self.wells.functions or [self._most_measured()])[:_MOST_IN_FOCUS]
         return list(dict.fromkeys(map(self._spelt, names)))
 
     def _most_measured(self) -> str:

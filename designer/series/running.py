@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,7 @@ _MOST_TASKS = 400
 def fit_responses(fitter: CountFitter, names: Sequence[str], seed: int, start: int = 0) -> Iterator[ResponseFit]:
     """Yield the fit of each response from ``start`` on; each has its own seed, so resuming changes nothing."""
     todo = list(enumerate(names))[start:]
-    size = max(-(-len(todo) // _MOST_TASKS), 1)
+    size = max(ceil(len(todo) / _MOST_TASKS), 1)
     batches = [todo[first : first + size] for first in range(0, len(todo), size)]
     for fits in parallel_map(partial(_fit_batch, fitter, seed), batches, "Fitting taxa", threads=True):
         yield from fits

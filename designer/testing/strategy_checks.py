@@ -7,7 +7,7 @@ import numpy as np
 from designer.contracts.strategies import Aim, Fit, RatesPlates, Strategy
 from designer.data.arrays import Bools
 from designer.data.pool import Pool
-from designer.data.scaling import Wells
+from designer.data.wells import Wells
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import fit
 from designer.planning.choose import Planner, StrategyChoice, answer_fault
@@ -37,10 +37,7 @@ class StrategySuite(PoolSuite[_Case]):
     def _planner(self, case: _Case) -> Planner:
         data, needs = training_data(case.size), self.method.needs
         pool, data = Pool(data.strains), data.columns(~data.is_abundance)
-        blank = np.full(len(data), "", dtype=object)
-        wells = Wells(
-            pool, data.communities, data.responses, data.values, True, blank, blank, blank, data.weights[:, 0] * np.nan
-        )
+        wells = Wells.of_round(pool, data.communities, data.responses, data.values, fractions=True)
         landscape = fit(wells, ModelChoice(solver="gp")) if Fit in needs or Aim in needs else None
         goal = Goal(maximize=["acid"]) if Aim in needs else Goal()
         measured = data.communities if case.measured else None

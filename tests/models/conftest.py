@@ -5,8 +5,8 @@ import pytest
 
 from designer.data.arrays import distinct
 from designer.data.pool import Pool
-from designer.data.scaling import Wells
 from designer.data.training import Response
+from designer.data.wells import Wells
 
 
 @pytest.fixture(scope="session")
