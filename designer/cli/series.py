@@ -204,10 +204,8 @@ def network(
     if json:
         show_json(result)
     elif result.edges.empty:
-        show(
-            "No interaction between taxa was selected"
-            + (" at these thresholds." if min_effect or min_stability else ".")
-        )
+        filtered = " at these thresholds" if min_effect or min_stability else ""
+        show(f"No interaction between taxa was selected{filtered}.")
     else:
         show_table(result.edges.drop(columns="effect_at_mean"), counted(len(result.edges), "interaction"), _SHOWN)
         show_table(result.nodes[result.nodes["neighbours"] > 0], "Best-connected taxa", _SHOWN // 2)

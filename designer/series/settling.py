@@ -113,9 +113,8 @@ def _forecast(series: CountSeries, last: Ints) -> tuple[Floats, float]:
     recent = series.rows(np.flatnonzero(last[series.subject_numbers] - np.arange(len(series.samples)) < _RECENT))
     if np.count_nonzero(recent.earlier > 1) < 8:
         return np.full((len(last), len(series.taxa)), np.nan), _MOST_OVERDISPERSION
-    recent = replace(
-        recent, times=recent.earlier.astype(float)
-    )  # A passage that was not read is no reason to drop a well.
+    # A passage that was not read is no reason to drop a well.
+    recent = replace(recent, times=recent.earlier.astype(float))
     fitted = Fitted.fit(create("count-model", "poisson-ar", _OPTIONS), recent, seed=0)
     history, reads, depth = fitted.follow(recent)[1], series.counts[last], series.depth[last]
     visit, path = Visit(np.ones(len(last)), depth, series.covariates[last]), []

@@ -8,6 +8,8 @@ A state answers for every community that holds its survivors and none of the str
 few distinct states, so most communities only look theirs up. That is sound when the uninvadable state is unique.
 """
 
+from math import ceil
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -32,8 +34,8 @@ def steady_states(dynamics: Dynamics, communities: Bools) -> tuple[Floats, Float
         Each community's row of those, or -1 when no state passed the test of re-invasion.
     """
     count, size = communities.shape
-    bits = np.zeros((count, -(-size // 64) * 8), dtype=np.uint8)
-    bits[:, : -(-size // 8)] = np.packbits(communities, axis=1, bitorder="little")
+    bits = np.zeros((count, ceil(size / 64) * 8), dtype=np.uint8)
+    bits[:, : ceil(size / 8)] = np.packbits(communities, axis=1, bitorder="little")
     inverse = dynamics.inverse
     abundances, resources = np.zeros((count, size)), np.zeros((count, len(inverse)))
     state = np.full(count, -1, dtype=np.int64)

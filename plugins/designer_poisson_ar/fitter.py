@@ -170,7 +170,7 @@ class _Response:
 
     def _settle(self, choice: Choice, columns: Ints) -> Choice:
         """Estimate the error variance; with q > 0, refit until the lagged residuals are the model's own."""
-        for turn in range(1 + _RESIDUAL_ROUNDS * bool(self.options.q)):
+        for turn in range(1 + _RESIDUAL_ROUNDS if self.options.q else 1):
             if turn:
                 choice = Choice(replace(self._problem(columns), alpha=choice.problem.alpha), choice.penalties)
             mean = choice.problem.mean(choice.path.etas[-1])

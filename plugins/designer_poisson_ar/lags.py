@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -144,7 +145,7 @@ class Lags:
         weights = None
         if self._memory:
             # A few weights need no more than an even spread of the taxa.
-            stride = -(-len(rows) * len(series.taxa) // _MEMORY_CELLS)
+            stride = ceil(len(rows) * len(series.taxa) / _MEMORY_CELLS)
             some = np.argsort(-np.nansum(series.counts, axis=0), kind="stable")[::stride]
             blocks = [self._memory.features(*block)[:, some] for block in _blocks(history, visit)]
             weights = fit_weights(
