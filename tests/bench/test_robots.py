@@ -275,7 +275,7 @@ def test_the_real_simulator(first_round, tmp_path, name, strains, plate_settings
     plate = dose_plate(first_round(strains, **plate_settings)[0])
     exported = export_plate(plate, name, tmp_path / "protocol.py", options)
     imports = (ast.Import, ast.ImportFrom)
-    assert not any(isinstance(node, imports) for node in ast.walk(ast.parse(exported.path.read_text())))
+    assert not any(isinstance(node, imports) for node in ast.walk(ast.parse(exported.path.read_text("utf-8"))))
     run = subprocess.run(
         [os.environ["OPENTRONS_SIMULATE"], exported.path],
         env=os.environ | {"OT_API_CONFIG_DIR": str(tmp_path / "settings")},

@@ -180,7 +180,7 @@ def test_an_excluded_well_cannot_change_the_next_plate(start, readings, selectio
         campaign.record(table.assign(butyrate=table.butyrate + spoil * spoilt))
         if exclude:
             assert campaign.exclude("spilt", **selection) == spoilt.sum()
-        return campaign.propose(new=12)[0].path("layout.csv").read_text()
+        return campaign.propose(new=12)[0].path("layout.csv").read_text("utf-8")
 
     assert next_layout("a", 0, True) == next_layout("b", 500, True) != next_layout("c", 500, False)
 

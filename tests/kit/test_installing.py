@@ -54,7 +54,7 @@ def test_the_example_plugin_installs_and_beats_walsh_on_redundant_strains(cli, s
 
 def test_three_commands_give_a_working_solver(cli, site):
     cli("plugins", "new", "my-ridge", "--kind", "solver", "--out", "ridge")
-    assert len(Path("ridge/src/designer_my_ridge/__init__.py").read_text().splitlines()) < 30
+    assert len(Path("ridge/src/designer_my_ridge/__init__.py").read_text("utf-8").splitlines()) < 30
     pip_install("./ridge", site)
     predicted, truth = predictions(cli, "--solver", "my-ridge", "--option", "penalty=0.1")
     assert np.corrcoef(predicted, truth)[0, 1] > 0.5
@@ -63,7 +63,7 @@ def test_three_commands_give_a_working_solver(cli, site):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_new_plugin_passes_its_own_tests(cli, place, kind):
     cli("plugins", "new", "fresh", "--kind", kind, "--out", "fresh")
-    project = tomllib.loads(Path("fresh/pyproject.toml").read_text())["project"]
+    project = tomllib.loads(Path("fresh/pyproject.toml").read_text("utf-8"))["project"]
     ((name, module),) = project["entry-points"]["designer"].items()
     place(name, module, Path(f"fresh/src/{module}/__init__.py").read_text(encoding="utf-8"))
     (method,) = cli("plugins", "list", "fresh", "--json").json["methods"]
@@ -85,7 +85,7 @@ def test_a_new_plugin_passes_its_own_tests(cli, place, kind):
 def test_new_refuses_and_writes_nothing(cli, name, kind, message):
     Path("README.md").write_text("mine")
     assert message in cli("plugins", "new", name, "--kind", kind, "--out", ".", code=2).err
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("README.md", "mine")]
+    assert [(path.name, path.read_text("utf-8")) for path in Path().iterdir()] == [("README.md", "mine")]
 
 
 @pytest.mark.parametrize(

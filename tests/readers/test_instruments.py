@@ -225,7 +225,7 @@ def test_the_command(cli, saved, tmp_path):
     table = "well,value\nA1,0.25\nA2,\nB1,0\nB2,0.75\n"
     assert cli("read", path, "--blanks", "B1").out == table
     assert "--function" in cli("read", path, "--blanks", "B1", "--out", "od.csv").err
-    assert (tmp_path / "od.csv").read_text() == table
+    assert (tmp_path / "od.csv").read_text("utf-8") == table
     assert cli("read", path, "--json").json[1] == {"well": "A2", "value": None}
     assert "would be lost" in cli("read", path, "--out", path, code=2).err
     assert "read once" in cli("read", path, "--reduce", "area", code=2).err

@@ -41,7 +41,7 @@ def test_nothing_of_the_users_is_overwritten(cli, tables):
         assert "would be lost" in cli("series", "forecast", "fit", *tables, "--out", out, code=2).err
     Path("taxa.csv").write_text("mine")
     assert "would replace" in cli("series", "fit", *tables, "--out", ".", code=2).err
-    assert Path("taxa.csv").read_text() == "mine"
+    assert Path("taxa.csv").read_text("utf-8") == "mine"
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,6 @@ def test_a_fit_in_format_1_still_opens_and_forecasts_the_same():
     [({"format": 2}, "Upgrade"), ({"taxa": ["a"]}, "wrong number of values"), ({"shared": {}}, "does not agree")],
 )
 def test_newer_and_damaged_fits_are_refused(tmp_path, change, message):
-    (tmp_path / "fit.json").write_text(json.dumps(json.loads((STORED / "fit.json").read_text()) | change))
+    (tmp_path / "fit.json").write_text(json.dumps(json.loads((STORED / "fit.json").read_text("utf-8")) | change))
     with pytest.raises(InputError, match=message):
         SeriesFit.open(tmp_path).trajectories()

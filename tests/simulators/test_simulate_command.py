@@ -12,7 +12,7 @@ def test_every_community_is_written_once_and_a_saved_pool_repeats_it(cli, name):
     drawn = ("--option", "strains=NA,B,C,D", "--option", "seed=4")
     cli("simulate", name, "--all", *drawn, "--out", "a.csv", "--save-pool", "pool.json")
     cli("simulate", name, "--all", "--pool", "pool.json", "--out", "b.csv")
-    assert Path("a.csv").read_text() == Path("b.csv").read_text()
+    assert Path("a.csv").read_text("utf-8") == Path("b.csv").read_text("utf-8")
     wells = load("a.csv").measurements
     assert len(set(wells.pool.names(wells.communities))) == len(wells) == 15
     np.testing.assert_allclose(np.nansum(wells.abundances, axis=1), wells.functions["biomass"] > 0)
@@ -21,7 +21,7 @@ def test_every_community_is_written_once_and_a_saved_pool_repeats_it(cli, name):
 def test_noise_follows_the_seed(cli):
     for out, seed in (("a.csv", 1), ("b.csv", 1), ("c.csv", 2)):
         cli("simulate", "glv", "--all", "--option", "strains=3", "--noise", "--seed", seed, "--out", out)
-    assert Path("a.csv").read_text() == Path("b.csv").read_text() != Path("c.csv").read_text()
+    assert Path("a.csv").read_text("utf-8") == Path("b.csv").read_text("utf-8") != Path("c.csv").read_text("utf-8")
 
 
 def test_a_layout_keeps_its_wells_and_blanks(cli):
@@ -53,4 +53,4 @@ def test_a_layout_keeps_its_wells_and_blanks(cli):
 def test_bad_requests_are_named_and_write_nothing(cli, words, message):
     Path("out.csv").write_text("community\ns0\n")
     assert message in cli("simulate", "glv", *words.split(), "--out", "out.csv", code=2).err
-    assert Path("out.csv").read_text() == "community\ns0\n"
+    assert Path("out.csv").read_text("utf-8") == "community\ns0\n"
