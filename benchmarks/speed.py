@@ -55,7 +55,7 @@ CASES = {
     "simulate micrm --option strains={strains} --random {wells} --out simulated.csv": (
         'simulate("micrm", {wells}, options=dict(strains={strains}))'
     ),
-    "rehearse micrm --option strains={strains} --plates 2 --repeats 2": (
+    "rehearse micrm --simulator-option strains={strains} --plates 2 --repeats 2": (
         'rehearse("micrm", simulator_options=dict(strains={strains}), plates=2, repeats=2)'
     ),
     "series fit ../counts.tsv --samples ../samples.tsv --out fit": f'fit_series({SERIES}, "fit")',
