@@ -26,12 +26,12 @@ from designer.landscape.scores import r_squared
 from designer.parallel import parallel_map
 from designer.planning.choose import Planner, StrategyChoice
 from designer.planning.goals import Goal, Objective
-from designer.planning.laboratory import NOISELESS
 from designer.planning.multichannel import choose_grid
-from designer.planning.rehearsal import Script, play, run_all
 from designer.planning.review import outlook
-from designer.planning.simulation import simulate
-from designer.planning.stage import Stage
+from designer.planning.simulation.laboratory import NOISELESS
+from designer.planning.simulation.rehearsal import Script, play, run_all
+from designer.planning.simulation.stage import Stage
+from designer.planning.simulation.tables import simulate
 
 Row = dict[str, object]
 RANDOM, DEFAULT = StrategyChoice(name="random"), StrategyChoice()

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.integrate import solve_ivp
 
 from benchmarks.common import parser, print_table, run_designer, seconds
-from designer.planning.simulation import every_community, random_communities, simulate
+from designer.planning.simulation.tables import every_community, random_communities, simulate
 from designer.plugin import Bools, Floats, create
 
 PEER_COMMUNITIES = 20

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from designer.parallel import use_workers as use_workers
     from designer.planning.constraints import Constraints as Constraints
     from designer.planning.goals import Goal as Goal
-    from designer.planning.laboratory import Noise as Noise
-    from designer.planning.simulation import simulate as simulate
+    from designer.planning.simulation.laboratory import Noise as Noise
+    from designer.planning.simulation.tables import simulate as simulate
     from designer.progress import show_progress as show_progress
     from designer.report.landscape import landscape_report as landscape_report
     from designer.report.rehearsal import rehearsal_figure as rehearsal_figure
@@ -43,7 +43,7 @@ _HOMES = {
     "Goal": "planning.goals",
     "InputError": "errors",
     "LandscapeRegressor": "landscape.estimator",
-    "Noise": "planning.laboratory",
+    "Noise": "planning.simulation.laboratory",
     "Notice": "errors",
     "ReadOptions": "bench.readings.options",
     "SeriesFit": "series.results",
@@ -59,7 +59,7 @@ _HOMES = {
     "rehearse": "campaign.rehearse",
     "series_report": "report.series",
     "show_progress": "progress",
-    "simulate": "planning.simulation",
+    "simulate": "planning.simulation.tables",
     "use_workers": "parallel",
 }
 

@@ -6,7 +6,7 @@ how much each well really had left to change.
 
 import numpy as np
 
-from designer.planning.simulation import as_simulator, random_communities, time_courses
+from designer.planning.simulation.tables import as_simulator, random_communities, time_courses
 from designer.series.settling import check_settled
 
 WELLS, HOURS, PASSAGES, AHEAD = 24, 5, 6, 3

@@ -13,7 +13,7 @@ from designer.data.arrays import is_among, numbered_communities
 from designer.files.output import write_file
 from designer.files.sheets import PathLike
 from designer.landscape.scores import r_squared
-from designer.planning.simulation import simulate
+from designer.planning.simulation.tables import simulate
 
 STRAINS = 12
 PRODUCT = "r3"

@@ -17,10 +17,10 @@ from designer.landscape.choice import ModelChoice
 from designer.planning.choose import StrategyChoice
 from designer.planning.constraints import Constraints
 from designer.planning.goals import Goal
-from designer.planning.rehearsal import Script, run_all
-from designer.planning.rehearsal_results import Rehearsal
-from designer.planning.simulation import NoiseLike, as_noise, as_simulator
-from designer.planning.stage import Stage
+from designer.planning.simulation.rehearsal import Script, run_all
+from designer.planning.simulation.results import Rehearsal
+from designer.planning.simulation.stage import Stage
+from designer.planning.simulation.tables import NoiseLike, as_noise, as_simulator
 
 _PLATES = limits.Limit(10_000, "plates over all repeats", "Rehearse fewer plates or repeats.")
 

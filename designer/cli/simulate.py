@@ -72,17 +72,17 @@ def simulate(
     from designer.files.numbers import parse_numbers
     from designer.files.output import write_file, write_table
     from designer.files.records import record_text
-    from designer.planning import simulation
+    from designer.planning.simulation import tables
 
     if every + (communities is not None) + (random is not None) != 1:
         raise InputError("Say which communities to simulate, with one of --all, --communities TABLE and --random N.")
     options = _simulator_options(pool, option)
     for path in filter(None, (out, save_pool)):
         protect(path, communities, *options.values())
-    world = simulation.as_simulator(simulator, options)
+    world = tables.as_simulator(simulator, options)
     if save_pool and (not isinstance(world, HasPool) or save_pool.resolve() == out.resolve()):
         raise InputError("--save-pool needs a file of its own, and a simulator that can save its pool, such as micrm.")
-    table = simulation.simulate(
+    table = tables.simulate(
         world,
         communities or random,
         absolute=absolute,

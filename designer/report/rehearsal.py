@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from designer.planning.rehearsal_results import MEASURES, Rehearsal
+from designer.planning.simulation.results import MEASURES, Rehearsal
 from designer.report.chart import PAGE_WIDTH, Chart, Spot
 from designer.report.drawing import GREY, KINDS, PALE, label, legend, mark, panels
 from designer.report.words import banded

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from designer.contracts.methods import KINDS
-from designer.planning.simulation import every_community
+from designer.planning.simulation.tables import every_community
 from designer.testing import check_plugin
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "taxonomy-plugin"

@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from designer.errors import InputError
-from designer.planning.simulation import time_courses
+from designer.planning.simulation.tables import time_courses
 from designer.plugin import create
 
 

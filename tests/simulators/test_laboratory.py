@@ -4,8 +4,8 @@ import pytest
 
 from designer.campaign.study import load
 from designer.errors import InputError
-from designer.planning.laboratory import NOISELESS, measure
-from designer.planning.stand_ins import Replay
+from designer.planning.simulation.laboratory import NOISELESS, measure
+from designer.planning.simulation.stand_ins import Replay
 from designer.plugin import Outcome
 
 

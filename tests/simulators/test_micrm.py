@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 from designer.errors import InputError, Notice
-from designer.planning.simulation import every_community
+from designer.planning.simulation.tables import every_community
 from designer.plugin import create
 
 

@@ -10,10 +10,10 @@ from designer.parallel import use_workers
 from designer.planning.choose import StrategyChoice
 from designer.planning.constraints import Constraints
 from designer.planning.goals import Goal
-from designer.planning.rehearsal import Run, Script, play
-from designer.planning.rehearsal_results import Rehearsal
-from designer.planning.simulation import simulate
-from designer.planning.stage import Stage
+from designer.planning.simulation.rehearsal import Run, Script, play
+from designer.planning.simulation.results import Rehearsal
+from designer.planning.simulation.stage import Stage
+from designer.planning.simulation.tables import simulate
 from designer.plugin import Outcome
 
 QUICK = ("--solver", "gp", "--plates", 2, "--new", 12, "--repeats", 2, "--workers", 1)

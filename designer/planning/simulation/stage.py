@@ -1,6 +1,6 @@
 """What a rehearsal is played against: a simulator, a table, or a campaign's own fit."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,8 +12,8 @@ from designer.data.training import Response
 from designer.data.wells import Wells
 from designer.errors import counted
 from designer.landscape.fit import Landscape
-from designer.planning.laboratory import NOISELESS, TYPICAL, Noise, measure
-from designer.planning.stand_ins import Plausible, Replay
+from designer.planning.simulation.laboratory import NOISELESS, TYPICAL, Noise, measure
+from designer.planning.simulation.stand_ins import Plausible, Replay
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Stage:
         outcome = simulator.simulate(np.eye(1, len(pool), dtype=bool))
         strains = () if np.isnan(outcome.abundances).all() else map(Response, pool.strains, range(len(pool)))
         responses = (*strains, *map(Response, outcome.functions))
-        start = _wells(pool, responses, not absolute, np.zeros((0, len(pool)), bool), np.zeros((0, len(responses))), "")
+        start = Wells.of_round(
+            pool, np.zeros((0, len(pool)), bool), responses, np.zeros((0, len(responses))), not absolute
+        )
         noisy = "without" if noise == NOISELESS else "with"
         return cls(f"a simulated pool of {counted(len(pool), 'strain')}, {noisy} noise", simulator, start, noise)
 
@@ -82,9 +84,7 @@ class Stage:
             values = np.maximum(values + self.scatter * rng.normal(size=values.shape), lowest)
         plate = self._as_wells(communities, values, label)
         plate = plate.rows(np.asarray(~np.isnan(plate.values).all(axis=1)))
-        per_well = [field.name for field in fields(wells) if isinstance(getattr(wells, field.name), np.ndarray)]
-        joined = {name: np.concatenate([getattr(wells, name), getattr(plate, name)]) for name in per_well}
-        return replace(wells, **joined)  # type: ignore[arg-type]
+        return wells.extended(plate)
 
     def _values(self, communities: Bools, noise: Noise, seed: int | np.random.Generator) -> Floats:
         read = measure(self.simulator, communities, noise, seed, absolute=True)
@@ -100,11 +100,4 @@ class Stage:
             amounts = values[:, : len(start.pool)]
             totals = np.nansum(amounts, axis=1, keepdims=True)
             amounts /= np.where(totals > 0, totals, np.nan)
-        return _wells(start.pool, start.responses, start.fractions, communities, values, label)
-
-
-def _wells(
-    pool: Pool, responses: tuple[Response, ...], fractions: bool, communities: Bools, values: Floats, label: str
-) -> Wells:
-    rounds, roles = (np.full(len(communities), text, dtype=object) for text in (label, "new"))
-    return Wells(pool, communities, responses, values, fractions, rounds, rounds, roles, np.full(len(values), np.nan))
+        return Wells.of_round(start.pool, communities, start.responses, values, start.fractions, label)

@@ -19,7 +19,7 @@ from designer.planning.candidates import OpenCommunities
 from designer.planning.choose import Planner, StrategyChoice, check_plan
 from designer.planning.constraints import Constraints
 from designer.planning.goals import Goal, Objective
-from designer.planning.stage import Stage
+from designer.planning.simulation.stage import Stage
 
 _REFERENCE = 2000
 """Communities on which a simulated landscape is scored, and from which its median and best 1% are judged."""
@@ -168,7 +168,7 @@ def run_all(stage: Stage, script: Script, strategies: Sequence[StrategyChoice], 
     start = stage.start
     if repeats < 1 or not script.rounds or min(script.rounds) < 1:
         raise InputError("A rehearsal needs at least one repeat, one plate, and one new community on each plate.")
-    functions = [response.name for response in start.responses if response.strain is None]
+    functions = start.functions
     check_plan(start.pool, script.goal, script.constraints, functions, fractions=start.fractions)
     if len(functions) == len(start.responses):
         for name in script.goal.responses:

@@ -11,7 +11,7 @@ from designer.data.arrays import Floats
 from designer.errors import counted
 from designer.landscape.readable import Readable, Section
 from designer.planning.goals import Goal
-from designer.planning.rehearsal import Run
+from designer.planning.simulation.rehearsal import Run
 
 MEASURES = {
     "r2": "Variance explained (median R2 over responses)",

@@ -12,7 +12,7 @@ from designer.data.arrays import Bools, Floats, numbered_communities
 from designer.data.pool import Pool
 from designer.errors import InputError
 from designer.files.tables import TableLike, read_table
-from designer.planning.laboratory import NOISELESS, TYPICAL, Noise, observe
+from designer.planning.simulation.laboratory import NOISELESS, TYPICAL, Noise, observe
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,1 @@
+"""Simulated measurement tables, and whole campaigns rehearsed against a known truth."""
