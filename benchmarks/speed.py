@@ -119,12 +119,20 @@ def timings(size: Size, only: list[str], *, cold: bool) -> Iterator[dict[str, ob
 def headline(data: Path) -> Iterator[dict[str, object]]:
     """Time a whole default round as processes, beside SPORCO on one strain at one lambda."""
     from sporco.admm.bpdn import BPDN
+    from threadpoolctl import threadpool_limits
 
     from designer_sparse.bpdn import AUTHORS_SETTINGS
 
     one = lasso.one_strain(data, 0, 0)
     dictionary = lasso.whole_dictionary(one)
-    peer = seconds(lambda: BPDN(dictionary, one.values[:, None], 0.008, BPDN.Options(AUTHORS_SETTINGS)).solve(), 2)
+
+    def sporco(threads: int | None) -> float:
+        with threadpool_limits(threads):
+            return seconds(
+                lambda: BPDN(dictionary, one.values[:, None], 0.008, BPDN.Options(AUTHORS_SETTINGS)).solve(), 1
+            )
+
+    peer = min(sporco(1), sporco(None))
     with tempfile.TemporaryDirectory() as name, chdir(name):
         designer.simulate("micrm", 654, options={"pool": data / "micrm/pool0.json"}).to_csv("wells.csv", index=False)
         for goal in ([], ["--maximize", "s3"]):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.sparse import csr_array
 
-from designer.plugin import Bools, Floats, InputError, Outcome, strain_names, track
+from designer.plugin import Bools, Floats, InputError, Outcome, parallel_map, strain_names
 from designer_glv import GlvOptions
 from designer_glv.pool import make_pool
 
@@ -42,9 +42,13 @@ class Glv:
 
     def _follow(self, start: Floats, times: Floats) -> Floats:
         courses = np.repeat(start[:, None, :], len(times), axis=1).astype(float)
-        for first in track(range(0, len(start) if times[-1] > 0 else 0, _TOGETHER), "Integrating communities"):
-            rows = slice(first, first + _TOGETHER)
-            courses[rows] = self._integrate(np.ascontiguousarray(start[rows].T), times).transpose(1, 2, 0)
+        batches = [slice(first, first + _TOGETHER) for first in range(0, len(start) if times[-1] > 0 else 0, _TOGETHER)]
+
+        def follow(rows: slice) -> Floats:
+            return self._integrate(np.ascontiguousarray(start[rows].T), times).transpose(1, 2, 0)
+
+        for rows, course in zip(batches, parallel_map(follow, batches, "Integrating", threads=True), strict=True):
+            courses[rows] = course
         return courses
 
     def _integrate(self, start: Floats, times: Floats) -> Floats:
