@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from designer.landscape.evaluate import Evaluation
     from designer.landscape.explain import Explanation
-    from designer.planning.best import Best
+    from designer.planning.best_results import Best
 
 
 @dataclass(frozen=True, repr=False)

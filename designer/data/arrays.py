@@ -39,6 +39,12 @@ def is_among(communities: Bools, others: Bools) -> Bools:
     return np.array([key in known for key in community_keys(communities).tolist()], dtype=bool)
 
 
+def places_among(communities: Bools, others: Bools) -> Ints:
+    """Return each community's last row in ``others``, or -1 when it has none."""
+    rows = {key: row for row, key in enumerate(community_keys(others).tolist())}
+    return np.array([rows.get(key, -1) for key in community_keys(communities).tolist()], dtype=np.int64)
+
+
 def numbered_communities(numbers: Ints, n_strains: int) -> Bools:
     """Return the communities with strain i at bit i of each number (pools of up to 62 strains)."""
     return ((numbers[:, None] >> np.arange(n_strains)) & 1).astype(bool)

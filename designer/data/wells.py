@@ -64,6 +64,11 @@ class Wells:
         return len(self.communities)
 
     @property
+    def has_abundances(self) -> bool:
+        """Whether the strains are among the responses."""
+        return any(response.strain is not None for response in self.responses)
+
+    @property
     def functions(self) -> list[str]:
         """The names of the responses that are not abundances."""
         return [response.name for response in self.responses if response.strain is None]

@@ -8,8 +8,7 @@ import pandas as pd
 from designer.data.arrays import Bools, Floats, Ints, distinct
 from designer.errors import InputError, listed
 from designer.planning.beliefs import FittedAim
-from designer.planning.best_results import Best as Best
-from designer.planning.best_results import tabulate
+from designer.planning.best_results import Best, tabulate
 from designer.planning.candidates import Effort, OpenCommunities, in_chunks
 from designer.planning.choose import Planner
 from designer.planning.goals import Goal, Objective, spread
@@ -67,7 +66,7 @@ def _aim(planner: Planner, seed: int) -> FittedAim:
     if planner.landscape is None:
         raise InputError("Nothing has been measured yet, so no community can be called best. Record a plate first.")
     wells = planner.landscape.wells
-    functions = [response.name for response in wells.responses if response.strain is None]
+    functions = wells.functions
     if planner.goal.is_learning:
         example = (functions or wells.pool.strains)[0]
         raise InputError(f"There is no goal to be best at. Give one, such as --maximize {example}.")
@@ -133,7 +132,7 @@ class _Ranking:
 
     def __init__(self, aim: FittedAim) -> None:
         goal, self._objective, self._wells = aim.goal, aim.objective, aim.landscape.wells
-        aims_only = goal.model_copy(update={"at_least": {}, "at_most": {}})
+        aims_only = goal.without_thresholds()
         self._aims = Objective(goal if aims_only.is_learning else aims_only, self._wells)
         scores = self._aims.score(self._wells.values, self._wells.communities)
         self._measured = scores[~np.isnan(scores)]
@@ -185,7 +184,7 @@ class _Ranking:
 
 def _trade_offs(objective: Objective) -> Objective | None:
     """Return the aims to trade against each other. Where there are not two, thresholds count as aims."""
-    goal = objective.goal.model_copy(update={"at_least": {}, "at_most": {}})
+    goal = objective.goal.without_thresholds()
     if len(objective.scales()) < 2:
         taken = {name.casefold() for name in goal.responses}
         floors, ceilings = (

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from designer.data.arrays import Bools, Floats, is_among
+from designer.data.arrays import Bools, Floats, places_among
+from designer.data.training import PREDICTION_ENDS
 from designer.landscape.readable import Readable, Section
 from designer.planning.beliefs import FittedAim, predicted_columns
 from designer.planning.goals import response_values
@@ -58,7 +59,7 @@ def _narrow(table: pd.DataFrame) -> pd.DataFrame:
     for row in table.to_dict("records"):
         cells = {"community": row["community"], "strains": row["strains"]}
         for name in names:
-            value, low, high = (_short(row[name + end]) for end in ("", "_low", "_high"))
+            value, low, high = (_short(row[name + end]) for end in PREDICTION_ENDS)
             cells[f"{name} (90% band)"] = f"{value} ({low} to {high})"
         cells["measured"] = (
             ", ".join(_short(row[f"{name}_measured"]) for name in names) if row["measured"] else "not yet"
@@ -78,10 +79,9 @@ def tabulate(aim: FittedAim, communities: Bools) -> pd.DataFrame:
     landscape, goal, data = aim.landscape, aim.goal, aim.landscape.data
     if not len(communities):
         return pd.DataFrame({"community": [], "strains": [], "measured": []})
-    known = is_among(communities, data.communities)
-    seen = np.full((len(communities), len(data.responses)), np.nan)
-    for row in np.flatnonzero(known):
-        seen[row] = data.values[(data.communities == communities[row]).all(axis=1)][0]
+    rows = places_among(communities, data.communities)
+    known = rows >= 0
+    seen = np.where(known[:, None], data.values[rows], np.nan)
     names = landscape.wells.pool.names(communities)
     table = pd.DataFrame({"community": names, "strains": communities.sum(axis=1), "measured": known})
     values = landscape.predict(communities)
@@ -92,6 +92,6 @@ def tabulate(aim: FittedAim, communities: Bools) -> pd.DataFrame:
         columns["meets_thresholds"] = aim.objective.margin(values, communities) >= 0
     predicted = predicted_columns(landscape, goal.responses, communities)
     for name in list(predicted)[::3]:
-        columns |= {name + end: predicted[name + end] for end in ("", "_low", "_high")}
+        columns |= {name + end: predicted[name + end] for end in PREDICTION_ENDS}
         columns[f"{name}_measured"] = response_values(landscape.wells, name, seen, communities)
     return pd.concat([table, pd.DataFrame(columns)], axis=1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -111,7 +112,7 @@ class OpenCommunities:
 
 def _leading(scores: Floats) -> Ints:
     """Return the places of each row's best, the very best several times over so that they breed more."""
-    each = min(-(-_PARENTS // len(scores)), scores.shape[1])
+    each = min(ceil(_PARENTS / len(scores)), scores.shape[1])
     top = np.argpartition(-scores, each - 1, axis=1)[:, :each]
     ranked = np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, axis=1), axis=1), axis=1)
     return np.repeat(ranked, np.ceil(np.sqrt(each / np.arange(1, each + 1))).astype(int), axis=1).ravel()
@@ -119,5 +120,5 @@ def _leading(scores: Floats) -> Ints:
 
 def in_chunks(score: Callable[[Bools], Floats], communities: Bools) -> Floats:
     """Apply ``score`` a few communities at a time, joining the results on their last axis."""
-    parts = np.array_split(read_only(communities), max(1, -(-len(communities) // _CHUNK)))
+    parts = np.array_split(read_only(communities), max(1, ceil(len(communities) / _CHUNK)))
     return np.concatenate([score(part) for part in track(parts, "Scoring communities")], axis=-1)

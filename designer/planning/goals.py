@@ -68,6 +68,10 @@ class Goal(Settings):
         """Whether the goal is to learn the whole landscape."""
         return not self.responses
 
+    def without_thresholds(self) -> Self:
+        """Return the goal with only its aims."""
+        return self.model_copy(update={"at_least": {}, "at_most": {}})
+
     @property
     def folded_weights(self) -> dict[str, float]:
         """The weights, by case-folded name."""
@@ -106,7 +110,7 @@ class Goal(Settings):
 def is_measured(wells: Wells, name: str) -> bool:
     """Say whether any well has a value for a response, or for the diversity."""
     known = {response.name.casefold() for response in wells.responses}
-    if any(response.strain is not None for response in wells.responses):
+    if wells.has_abundances:
         known.add(DIVERSITY)
     if name.strip().casefold() not in known:
         return False

@@ -58,7 +58,8 @@ class _Design:
     def rivals(self, line: int, sources: Bools, space: Space, most: int) -> list["_Design"]:
         """Return designs in which one mix is instead its side's part of a source, and every well is allowed."""
         is_row = line < self.n_rows
-        own, across = np.split(self.mixes, [self.n_rows])[:: 1 if is_row else -1]
+        rows, columns = np.split(self.mixes, [self.n_rows])
+        own, across = (rows, columns) if is_row else (columns, rows)
         mixes = Seen(own).fresh(sources & (self.in_rows == is_row))
         mixes = mixes[space.allows(mixes[:, None] | across).all(axis=1)][:most]
         here = (np.arange(len(self.mixes)) == line)[:, None]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designer.data.arrays import Bools, Floats, community_keys, is_among
+from designer.data.arrays import Bools, Floats, is_among, places_among
+from designer.data.training import PREDICTION_ENDS
 from designer.data.wells import Wells
 from designer.planning.beliefs import FittedAim, ScaledFit
 from designer.planning.candidates import OpenCommunities
@@ -127,15 +128,14 @@ class Fared:
 
 def how_they_fared(communities: Bools, predictions: Mapping[str, Floats], wells: Wells) -> list[Fared]:
     """Compare a `Selection`'s predictions with the ``wells`` that were then measured."""
-    row_of = {key: row for row, key in enumerate(community_keys(communities).tolist())}
-    rows = np.array([row_of.get(key, -1) for key in community_keys(wells.communities).tolist()], dtype=int)
+    rows = places_among(wells.communities, communities)
     wells, rows = wells.rows(rows >= 0), rows[rows >= 0]
     results = []
     for name in predictions:
         if f"{name}_low" not in predictions or not is_measured(wells, name):
             continue
         measured = response_values(wells, name, wells.values, wells.communities)
-        value, low, high = (np.asarray(predictions[name + end], dtype=float)[rows] for end in ("", "_low", "_high"))
+        value, low, high = (np.asarray(predictions[name + end], dtype=float)[rows] for end in PREDICTION_ENDS)
         if (known := ~np.isnan(measured - value)).any():
             errors, inside = (measured - value)[known], ((low <= measured) & (measured <= high))[known]
             rms = float(np.sqrt(np.mean(errors**2)))

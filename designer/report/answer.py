@@ -5,7 +5,7 @@ from pathlib import Path
 from designer.data.pool import split_community
 from designer.data.training import PREDICTION_ENDS
 from designer.errors import counted, listed, number
-from designer.planning.best import Best
+from designer.planning.best_results import Best
 from designer.planning.review import outlook
 from designer.report.page import Card
 from designer.report.subject import Subject

@@ -13,7 +13,7 @@ from designer.campaign.study import Study
 from designer.data.arrays import Bools, Floats
 from designer.data.wells import Wells
 from designer.landscape.scores import column_means, judge, r_squared
-from designer.planning.best import Best
+from designer.planning.best_results import Best
 from designer.planning.constraints import Constraints
 from designer.planning.goals import DIVERSITY, Goal, is_derived, is_measured, response_values
 from designer.planning.review import leaders

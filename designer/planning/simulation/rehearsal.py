@@ -170,7 +170,7 @@ def run_all(stage: Stage, script: Script, strategies: Sequence[StrategyChoice], 
         raise InputError("A rehearsal needs at least one repeat, one plate, and one new community on each plate.")
     functions = start.functions
     check_plan(start.pool, script.goal, script.constraints, functions, fractions=start.fractions)
-    if len(functions) == len(start.responses):
+    if not start.has_abundances:
         for name in script.goal.responses:
             find_name(name, functions, "function, and there are no abundances")
     script.model.create()

@@ -96,7 +96,7 @@ class Stage:
 
     def _as_wells(self, communities: Bools, values: Floats, label: str) -> Wells:
         start = self.start
-        if start.fractions and start.responses[0].strain is not None:
+        if start.fractions and start.has_abundances:
             amounts = values[:, : len(start.pool)]
             totals = np.nansum(amounts, axis=1, keepdims=True)
             amounts /= np.where(totals > 0, totals, np.nan)

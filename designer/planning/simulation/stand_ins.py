@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designer.contracts.simulators import Outcome
-from designer.data.arrays import Bools, Floats, community_keys
+from designer.data.arrays import Bools, Floats, places_among
 from designer.data.wells import Wells
 from designer.errors import InputError
 from designer.landscape.fit import Landscape
@@ -20,11 +20,10 @@ class Replay:
         self.strains, self.communities, self._wells = data.strains, data.communities, wells
         # The last row answers for blanks.
         self._values = np.vstack([data.values, np.full(len(data.responses), np.nan)])
-        self._rows = {key: row for row, key in enumerate(community_keys(data.communities).tolist())}
 
     def simulate(self, communities: Bools) -> Outcome:
         """Look the communities up."""
-        rows = np.array([self._rows.get(key, -1) for key in community_keys(communities).tolist()], dtype=int)
+        rows = places_among(communities, self.communities)
         if (unknown := (rows < 0) & communities.any(axis=1)).any():
             name = self._wells.pool.names(communities[unknown])[0]
             raise InputError(f"The table has no reading of {name}. A replay can only give the communities it holds.")
@@ -50,6 +49,6 @@ class Plausible:
 
 def _outcome(wells: Wells, communities: Bools, values: Floats) -> Outcome:
     functions = {each.name: values[:, place] for place, each in enumerate(wells.responses) if each.strain is None}
-    if len(functions) == len(wells.responses):
+    if not wells.has_abundances:
         return Outcome(np.full(communities.shape, np.nan), functions)
     return Outcome(np.where(communities, values[:, : communities.shape[1]], 0), functions)
