@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
@@ -53,28 +54,43 @@ def _widths(rows: list[list[str]], room: int) -> list[int]:
     columns = list(zip(*rows, strict=True))
     widths = [max(1, *map(cell_len, column)) for column in columns]
     words = [min(max(map(cell_len, " ".join(column).split()), default=1), _UNCUT) for column in columns]
-    while sum(widths) > max(room, len(widths)):
+    while sum(widths) > max(room - len(widths) + 1, len(widths)):
         widths[max(range(len(widths)), key=lambda place: (widths[place] > words[place], widths[place]))] -= 1
     return widths
 
 
 def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) -> None:
-    """Print a DataFrame, without its index; ``most`` limits the rows."""
+    """Print a DataFrame, without its index, to three digits; ``most`` limits the rows."""
+    from designer.files.output import frame_rows
+
+    header = [str(name).replace("_", " ") if sys.stdout.isatty() else str(name) for name in frame.columns]
+    rows = [map(number, row) for row in frame_rows(frame.iloc[:most])[1:]]
+    _show_columns(rows, header, title, [dtype.kind in "iuf" for dtype in frame.dtypes])
+    if most is not None and len(frame) > most:
+        show(f"... and {len(frame) - most:,} more; --json gives them all.", "dim")
+    show()
+
+
+def show_rows(rows: Iterable[Iterable[object]], header: Iterable[str] = (), title: str = "") -> None:
+    """Print rows like `show_table`, without rounding a volume or loading pandas, which is slow."""
+    _show_columns([map(_exact, row) for row in rows], list(header), title, [])
+    if title:
+        show()
+
+
+def _show_columns(rows: Iterable[Iterable[str | Text]], header: list[str], title: str, numeric: list[bool]) -> None:
     from rich import box
     from rich.table import Table
 
-    from designer.files.output import frame_rows
-
-    console, terminal = _console(), sys.stdout.isatty()
-    headers = [str(name).replace("_", " ") if terminal else str(name) for name in frame.columns]
-    rows = [[*map(number, row)] for row in frame_rows(frame.iloc[:most])[1:]]
-    widths = _widths([headers, *rows], console.width - len(headers) + 1)
+    console, terminal, cells = _console(), sys.stdout.isatty(), [list(row) for row in rows]
+    widths = _widths([row for row in [header, *([*map(str, row)] for row in cells)] if row], console.width)
     # A terminal's box takes one space between columns; a second is added where there is room.
     gap = int(sum(widths) + 2 * len(widths) <= console.width) if terminal else 2
-    table = Table(box=box.SIMPLE_HEAD if terminal else None, padding=(0, gap, 0, 0), pad_edge=False, show_edge=False)
-    for header, dtype, width in zip(headers, frame.dtypes, widths, strict=True):
-        table.add_column(header, justify="right" if dtype.kind in "iuf" else "left", overflow="fold", width=width)
-    for row in rows:
+    lines = box.SIMPLE_HEAD if terminal else None
+    table = Table(box=lines, padding=(0, gap, 0, 0), pad_edge=False, show_edge=False, show_header=bool(header))
+    for width, name, right in zip_longest(widths, header, numeric):
+        table.add_column(name or "", justify="right" if right else "left", overflow="fold", width=width)
+    for row in cells:
         table.add_row(*row)
     if title:
         show(title, "bold")
@@ -82,24 +98,6 @@ def show_table(frame: "pd.DataFrame", title: str = "", most: int | None = None) 
         console.print(table)
     else:
         show("\n".join("".join(part.text for part in line).rstrip() for line in console.render_lines(table, pad=False)))
-    if most is not None and len(frame) > most:
-        show(f"... and {len(frame) - most:,} more; --json gives them all.", "dim")
-    show()
-
-
-def show_rows(rows: Iterable[Iterable[object]], header: Iterable[str] = (), title: str = "") -> None:
-    """Print aligned columns. Unlike `show_table`, this rounds no volume and needs no pandas, which is slow to load."""
-    from rich.table import Column, Table
-
-    columns = [Column(name, overflow="fold") for name in header]
-    table = Table(*columns, box=None, pad_edge=False, show_header=bool(columns))
-    for row in rows:
-        table.add_row(*map(_exact, row))
-    if title:
-        show(title, "bold")
-    show(table)
-    if title:
-        show()
 
 
 def _exact(cell: object) -> str | Text:

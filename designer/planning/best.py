@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from designer.data.arrays import Bools, Floats, Ints, distinct
+from designer.data.arrays import Bools, Floats, Ints, is_among
 from designer.errors import InputError, listed
 from designer.planning.beliefs import FittedAim
 from designer.planning.best_results import Best, tabulate
@@ -92,7 +92,8 @@ class _Search:
         if whole is not None and not len(whole):
             raise InputError("No candidate meets the goal and the constraints. Relax them, or give other candidates.")
         self.exhaustive = whole is not None
-        self._hold(measured[planner.space.allows(measured)] if whole is None else whole)
+        self.communities = measured[planner.space.allows(measured)] if whole is None else whole
+        self.values = self._predicted(self.communities)
 
     def pursue(self, score: _Score) -> None:
         """Add the communities that score highest, unless all are held already."""
@@ -101,7 +102,10 @@ class _Search:
         starts = self.leading(score, 100) if len(self.communities) else self.communities
         everything = OpenCommunities(self._planner.space, starts[:0], starts=starts, effort=self._effort)
         found, scores = everything.search(lambda batch: score(self._landscape.predict(batch), batch), self.rng)
-        self._hold(distinct(np.concatenate([self.communities, found[_ranked(scores)[: self._kept]]]))[0])
+        found = found[_ranked(scores)[: self._kept]]
+        found = found[~is_among(found, self.communities)]
+        self.communities = np.concatenate([self.communities, found])
+        self.values = np.concatenate([self.values, self._predicted(found)])
 
     def order(self, score: _Score) -> Ints:
         """Rank the communities held, best first; of equals, the smaller."""
@@ -112,13 +116,10 @@ class _Search:
         """Return the best of the communities held."""
         return self.communities[self.order(score)[:count]]
 
-    def _hold(self, communities: Bools) -> None:
-        self.communities = communities
-        self.values = (
-            in_chunks(lambda batch: self._landscape.predict(batch).T, communities).T
-            if len(communities)
-            else np.zeros(0)
-        )
+    def _predicted(self, communities: Bools) -> Floats:
+        if not len(communities):
+            return np.zeros((0, len(self._landscape.data.responses)))
+        return in_chunks(lambda batch: self._landscape.predict(batch).T, communities).T
 
 
 def _ranked(scores: Floats) -> Ints:
