@@ -40,14 +40,18 @@ class CountTable:
     lineages: dict[str, str] = field(default_factory=dict)
 
     def facing(self, samples: Collection[str] = (), taxa: Collection[str] = ()) -> Self:
-        """Return the table turned, if that matches more of the expected names; letter case is ignored."""
+        """Return the table turned, if its edges are then clearly more like the expected names, in any letter case."""
 
-        def matches(found: Sequence[str], expected: Collection[str]) -> int:
-            return len({name.casefold() for name in found} & {name.casefold() for name in expected})
+        def likeness(found: Sequence[str], expected: Collection[str]) -> float:
+            # Not a count of matches: numbered taxa can hold every one of the samples' numbers.
+            one, other = ({name.casefold() for name in names} for names in (found, expected))
+            return len(one & other) / len(one | other)
 
-        as_is = matches(self.samples, samples) + matches(self.taxa, taxa)
-        turned = matches(self.taxa, samples) + matches(self.samples, taxa)
-        return replace(self, taxa=self.samples, samples=self.taxa, counts=self.counts.T) if turned > as_is else self
+        as_is = likeness(self.samples, samples) + likeness(self.taxa, taxa)
+        if likeness(self.taxa, samples) + likeness(self.samples, taxa) <= 1.25 * as_is:
+            return self
+        notify(f"{self.source} is read with samples in rows and taxa in columns.")
+        return replace(self, taxa=self.samples, samples=self.taxa, counts=self.counts.T)
 
     def as_reads(self) -> Self:
         """Refuse anything but raw reads, and drop a row of totals, which would double every depth."""

@@ -109,7 +109,7 @@ def _check_functions(table: Table, functions: list[str], pool: Pool | None) -> N
                 f"{table.where(filled[0][0], name)}: the column holds text, such as {filled[0][1][:40]!r}. "
                 f"If it describes the wells, keep it with --metadata '{name}'; otherwise write plain numbers."
             )
-        if (hint := suggest(name, lacking)).startswith("Did"):
+        if len(name) > 2 and (hint := suggest(name, lacking)).startswith("Did"):
             notify(f"{table.source}: the column '{name}' is no strain of the pool, so it is a function. {hint}")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from designer.data.arrays import Floats
-from designer.errors import InputError
+from designer.errors import InputError, listed
 from designer.files.numbers import is_number, parse_numbers
 from designer.files.tables import Table, TableLike, read_table
 
@@ -40,8 +40,14 @@ def read_times(table: Table, name: str) -> tuple[Floats, bool]:
     """Return a column of times, and whether they were dates, which become days since 1970."""
     cells = filled(table, name)
     labelled = [match for cell in cells if (match := _LABELLED.fullmatch(cell))]
-    if len(labelled) == len(cells) and len({match[1].casefold() for match in labelled}) == 1:
-        cells = [match[2] for match in labelled]  # Day 3, T3
+    if len(labelled) == len(cells):  # Day 3, T3
+        if len(units := {match[1].casefold() for match in labelled}) > 1:
+            raise InputError(f"{table.source}, column '{name}' mixes {listed(sorted(units))}. Use one unit of time.")
+        if all(match[2].startswith("-") for match in labelled):
+            raise InputError(
+                f"{table.where(0, name)}: the '-' in '{cells[0]}' could be a hyphen or a minus. Write plain numbers."
+            )
+        cells = [match[2] for match in labelled]
     compact_dates = all(re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", cell) for cell in cells)
     if compact_dates or 2 * sum(map(is_number, cells)) < len(cells):
         times, dated = _days(cells, f"{table.source}, column '{name}'"), True

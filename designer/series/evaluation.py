@@ -114,8 +114,8 @@ def _verdict(model: Floats, own_lag: Floats) -> tuple[bool, str]:
     wins = f"{np.count_nonzero(model < 1):,} of {len(model):,} taxa"
     first = f"The model beats persistence for {wins}."
     if np.median(model) >= 1:
-        first = f"The model is no better than repeating the last sample: it wins for only {wins}."
-    tally = f"{np.sum(gains > 0.05):,} taxa gain more than 5% and {np.sum(gains < -0.05):,} lose as much"
+        first = f"The model is no better than repeating the last sample: it wins for {wins}."
+    tally = f"taxa that gain more than 5%: {np.sum(gains > 0.05):,}; that lose as much: {np.sum(gains < -0.05):,}"
     if helps:
         return True, f"{first} Interactions help: they lower the deviance by {1 - np.exp(-gain):.0%} ({tally})."
     return False, (

@@ -20,13 +20,12 @@ from designer.files.sheets import PathLike
 from designer.files.tables import TableLike
 from designer.files.taxonomy import read_taxonomy, split_lineages
 from designer.series.inputs import common_taxa, load_series
-from designer.series.results import FILES, FIT_FILE, Regression, SeriesFit, check_folder, coefficient_table
+from designer.series.results import FILES, FIT_FILE, UNFINISHED, Regression, SeriesFit, check_folder, coefficient_table
 from designer.series.running import fit_responses
 from designer.series.stored import LeftOut, SeriesSettings, StoredFit, UnfinishedFit, stored_samples
 from designer.version import __version__
 
 DEFAULT_MODEL = "poisson-ar"
-_UNFINISHED = "unfinished.json"
 _SAVE_SECONDS = 10.0
 
 
@@ -101,7 +100,7 @@ def fit_series(
         notify(f"{counted(len(failed), 'fit')} failed ({names}); the first said: {failed[0].note}")
     if out is not None:
         fit.save(out)
-        Path(out, _UNFINISHED).unlink(missing_ok=True)
+        Path(out, UNFINISHED).unlink(missing_ok=True)
     return fit
 
 
@@ -115,7 +114,7 @@ def _fit_resumably(
         notify(f"{len(fits):,} of {counted(len(names), 'fit')} are taken from an earlier run on the same inputs.")
 
     def keep() -> float:
-        write_file(folder / _UNFINISHED, record_text(UnfinishedFit(key=key, responses=tuple(fits))))
+        write_file(folder / UNFINISHED, record_text(UnfinishedFit(key=key, responses=tuple(fits))))
         return time.monotonic()
 
     kept = keep()  # A folder that cannot be written is found before the work, not after.
@@ -131,7 +130,7 @@ def _fit_resumably(
 
 
 def _earlier_fits(folder: Path, key: str) -> list[ResponseFit]:
-    records: dict[str, type[StoredFit | UnfinishedFit]] = {FIT_FILE: StoredFit, _UNFINISHED: UnfinishedFit}
+    records: dict[str, type[StoredFit | UnfinishedFit]] = {FIT_FILE: StoredFit, UNFINISHED: UnfinishedFit}
     for name, kind in records.items():
         with contextlib.suppress(InputError):  # A missing or damaged file only means fitting again.
             earlier: Any = read_record(folder / name, kind)

@@ -153,6 +153,9 @@ def _step(
         # Taxa are drawn one by one, but a sample's reads must add up to its depth.
         total = values[:, :taxa].sum(axis=1) + visit.depth - last.sum()
         values[:, :taxa] *= (visit.depth / np.maximum(total, 1.0))[:, None]
+    else:
+        # No depth bounds these paths, and the few that run away would make up the whole mean.
+        mean[:, :taxa] = np.minimum(mean[:, :taxa], np.quantile(mean[:, :taxa], BAND[1], axis=0))
     summary = np.vstack([mean.mean(axis=0), np.quantile(values, BAND, axis=0)])
     summary[1:, :taxa] = np.rint(summary[1:, :taxa])
     return fitted.forecaster.observe(paths, visit, values), np.where(known.all(axis=0), summary, np.nan)

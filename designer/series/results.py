@@ -24,6 +24,7 @@ from designer.series.network import Network, build_network, group_names
 from designer.series.running import Fitted
 from designer.series.stored import LeftOut, StoredFit
 
+UNFINISHED = "unfinished.json"
 FIT_FILE = "fit.json"
 FILES = (FIT_FILE, "taxa.csv", "coefficients.csv", "left_out.csv")
 
@@ -65,6 +66,8 @@ class SeriesFit:
         """Read the fit that is stored in a folder."""
         if not Path(folder, FIT_FILE).is_file():
             raise InputError(f"{folder} holds no finished fit. Run 'designer series fit' with it as --out.")
+        if Path(folder, UNFINISHED).exists():
+            notify(f"This is the last finished fit in {folder}. To resume the later one, repeat its 'series fit'.")
         return cls(read_record(Path(folder, FIT_FILE), StoredFit))
 
     def save(self, folder: PathLike) -> None:
@@ -126,7 +129,7 @@ class SeriesFit:
         }
         means = dict(pd.DataFrame(self.series.values, columns=list(self.series.responses)).mean())
         for name in means:
-            why = "it is the reference" if name == self.series.reference else "filtered out by its reads"
+            why = "it is the reference" if name == self.series.reference else "filtered out by --min-reads or --top"
             rows.setdefault(str(name), {"status": "too rare", "note": why, "terms": 0, "interactions": 0})
         frame = pd.DataFrame([{"taxon": name, "mean": means[name], **row} for name, row in rows.items()])
         return frame.astype({"pseudo_r2": float, "intercept": float})

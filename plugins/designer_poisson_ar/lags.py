@@ -134,7 +134,7 @@ class Lags:
             raise InputError(
                 f"Only {counted(len(rows), 'sample')} can be fitted, and {FEWEST_ROWS} are needed: each must follow "
                 f"{counted(self._reach, 'sample')} of its subject without a missed visit. Check the subjects and "
-                "times, or use fewer lags."
+                "times, raise max_gap, or use fewer lags."
             )
         if len(series.samples) * (len(self.predictors) + self._reach * len(series.taxa)) > _MOST_CELLS:
             raise InputError(
@@ -172,7 +172,7 @@ class Lags:
         names = [name.strip() for name in product.split("*")]
         if unknown := [name for name in names if name not in known]:
             raise InputError(
-                f"products: '{unknown[0]}' is neither a modelled taxon nor a covariate. {suggest(unknown[0], known)}"
+                f"products: '{unknown[0]}' is neither a modelled taxon nor a --covariate. {suggest(unknown[0], known)}"
             )
         return [known.index(name) for name in names]
 
