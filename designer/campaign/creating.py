@@ -42,7 +42,9 @@ def start(
     settings.model.resolved()
     settings.strategy.for_goal(settings.goal)
     settings.plate.named_references(pool)
-    state, change, functions = State(folder, settings, History()), Change(), None
+    functions = list(imported.measurements.functions) if imported else None
+    check_plan(pool, settings.goal, settings.constraints, functions, fractions=settings.abundances.scale == "fractions")
+    state, change = State(folder, settings, History()), Change()
     if imported and table is not None:
         wells = imported.measurements
         if not wells.has_reading.any():
@@ -52,9 +54,7 @@ def start(
             )
         settings.abundances.check_names(wells)
         scale_wells(wells, settings.abundances)
-        functions = list(wells.functions)
         change = import_wells(state, table, wells, ReadOptions(columns=columns)).change
-    check_plan(pool, settings.goal, settings.constraints, functions, fractions=settings.abundances.scale == "fractions")
     files = {**change.files, SETTINGS: settings.toml()}
     if not (folder / ".gitignore").exists():
         files[".gitignore"] = f"{CACHE}/\n{WORK}/\n"

@@ -12,9 +12,10 @@ from designer.campaign.history import Recorded
 from designer.campaign.merging import Readings, by_precedence
 from designer.campaign.state import State
 from designer.data.measurements import Measurements
-from designer.errors import InputError, counted
+from designer.errors import InputError, counted, listed
 
 RowKey: TypeAlias = tuple[str, tuple[str, ...], tuple[str, ...]]
+_LABELS = ("round", "replicate", "passage")
 _FEWEST_COPIED = 5
 """Fewer distinct values than this can agree by chance."""
 _ALIKE = 0.95
@@ -88,7 +89,7 @@ def row_keys(wells: Measurements, other: Measurements) -> list[RowKey]:
     if wells.has_abundances and other.has_abundances:
         columns += list(wells.abundances.T)
     values = np.column_stack([np.empty((len(wells), 0)), *columns]).tolist()
-    labels = [name for name in ("round", "passage") if name in wells.metadata and name in other.metadata]
+    labels = [name for name in _LABELS if name in wells.metadata and name in other.metadata]
     return [
         # Rounded, since a spreadsheet may have saved one of the two.
         (community, tuple(wells.metadata[name][row] for name in labels), tuple(f"{value:.6g}" for value in values[row]))
@@ -99,21 +100,28 @@ def row_keys(wells: Measurements, other: Measurements) -> list[RowKey]:
 def is_repeated(wells: Measurements, name: str, event: Recorded, other: Measurements) -> bool:
     """Say whether a recorded file has all of ``wells`` already; refuse wells that it has in part."""
     wells = wells.rows(wells.has_reading)
-    mine, theirs = Counter(row_keys(wells, other)), Counter(row_keys(other, wells))
+    keys = row_keys(wells, other)
+    mine, theirs = Counter(keys), Counter(key for key in row_keys(other, wells) if set(key[2]) - {"nan"})
+    telling = {key for key in mine & theirs if any(map(_is_precise, key[2]))}
+    labelled_alike = all((label in wells.metadata) == (label in other.metadata) for label in _LABELS)
+    if not (telling or labelled_alike):
+        return False
     columns = wells.functions.keys() <= other.functions.keys() and wells.has_abundances <= other.has_abundances
     if mine and mine <= theirs and columns and wells.excluded.sum() <= other.excluded.sum():
         return True
-    # Zeros, pure cultures and small scores recur by chance; only values that stand alone show a copy.
-    numbers = {key: frozenset(key[2]) - {"nan", "0"} for key in mine | theirs}
-    telling = []
-    for keys in (mine, theirs):
-        uses = Counter(numbers[key] for key in keys)
-        telling.append({key for key in keys if numbers[key] - {"1"} and uses[numbers[key]] == 1})
-    copied = len(telling[0] & theirs.keys())
-    if copied and copied >= min(_FEWEST_COPIED, *(len(keys) / 2 + 0.5 for keys in telling)):
+    # Even precise values agree now and then, but not in most of the communities that two experiments share.
+    shared = len({key[0] for key in mine} & {key[0] for key in theirs})
+    is_copy = len(telling) >= max(min(_FEWEST_COPIED, shared), 1) and len(mine & theirs) > shared / 2
+    if is_copy or (theirs.total() >= _FEWEST_COPIED and (theirs <= mine or mine <= theirs)):
+        rows = [origin.rpartition(", ")[2] for origin, key in zip(wells.origins, keys, strict=True) if key in theirs]
         raise InputError(
-            f"{name} repeats {counted((mine & theirs).total(), 'row')} of file {event.file} ({event.name}), which "
-            f"would count twice. If it is a newer version of that file, add --replaces {event.file}; otherwise delete "
-            "the repeated rows."
+            f"{name} repeats {counted(len(rows), 'row')} of file {event.file} ({event.name}), which would count twice: "
+            f"{listed(rows, 20)}. If it is a newer version of that file, add --replaces {event.file}; otherwise delete "
+            "those rows."
         )
     return False
+
+
+def _is_precise(value: str) -> bool:
+    """Zeros, pure cultures and small scores recur by chance; three significant digits seldom do."""
+    return len(value.partition("e")[0].replace(".", "").strip("-0")) >= 3 and value != "nan"

@@ -9,7 +9,7 @@ from designer.data.measurements import NO, YES
 from designer.data.pool import METADATA
 from designer.data.training import PREDICTION_ENDS
 from designer.data.wells import Wells
-from designer.errors import InputError, notify, suggest
+from designer.errors import InputError, listed, notify, suggest
 from designer.files.columns import Columns, standard_table
 from designer.files.tables import Table, TableLike
 from designer.landscape.fit import Landscape
@@ -49,6 +49,14 @@ def predict(
         predicted = landscape.predict(asked)
         for end, part in enumerate((predicted, *landscape.band(asked, predicted))):
             values[inoculated, :, end] = part[:, places]
+    data = landscape.data
+    unmeasured = data.is_abundance & ~data.weights.any(axis=0)
+    unmeasured[data.is_abundance] &= data.communities[:, : data.is_abundance.sum()].any(axis=0)
+    # Shares must still add up, but nothing ties an amount to the other strains'.
+    if not data.fractions and unmeasured[places].any():
+        values[:, unmeasured[places]] = np.nan
+        names = listed(data.responses[place].name for place in places if unmeasured[place])
+        notify(f"No well has an abundance of {names}, so those cells are empty.")
     frame = pd.DataFrame(values.reshape(len(members), -1), columns=columns)
     frame.insert(0, "community", table.text("community"))
     return frame

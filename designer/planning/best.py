@@ -49,7 +49,10 @@ def best(planner: Planner, top: int = 10, within: float = 0.95, seed: int = 0, e
 
     leaders = search.leading(ranking.merit, top)
     front = search.communities[ranking.front(axes, search.values, search.communities)] if axes else leaders[:0]
-    tables = [tabulate(aim, communities) for communities in (leaders, search.leading(smallness, 1), front)]
+    # While nothing meets the thresholds, a smaller community is not "nearly as good", only further from them.
+    reached = aim.objective.margin(aim.landscape.predict(leaders[:1]), leaders[:1])[0] >= 0
+    smallest = search.leading(smallness, 1) if reached else leaders[:1]
+    tables = [tabulate(aim, communities) for communities in (leaders, smallest, front)]
     return Best(
         planner.goal.describe(),
         planner.constraints.describe(),

@@ -184,3 +184,10 @@ def test_real_measurements(cli, shared_data):
     assert (status["wells"], status["communities"], status["columns"]["reads"]) == (1561, 577, "metadata")
     stored, given = Campaign.open("gut").measurements(), pd.read_csv(table)
     pd.testing.assert_frame_equal(stored[given.columns[:31]], given[given.columns[:31]], check_dtype=False)
+
+
+def test_an_amount_that_was_never_measured_is_not_predicted():
+    table = pd.DataFrame({"community": ["A", "A+B", "A+C", "A+B+C"], "A": [5, 3, 2, 1]})
+    with pytest.warns(Notice, match="No well has an abundance of B, C"):
+        predicted = load(table, scale="as-given", solver="gp").predict(["A+B"])
+    assert predicted.columns[predicted.notna().all()].tolist() == ["community", "A", "A_low", "A_high"]

@@ -150,6 +150,14 @@ def test_replicates_that_agree_by_chance_are_all_imported(start):
     assert len(campaign.measurements()) == 6
 
 
+@pytest.mark.parametrize("second", [{"score": [1, 0, 3, 2, 2, 1], "round": 2}, {"score": [0, 1, 3, 1, 2, 1]}])
+def test_small_scores_are_no_sign_of_a_copy(start, second):
+    campaign, first = start(), pd.DataFrame({"community": list("ABCDEF"), "score": [1, 0, 3, 2, 2, 1]})
+    campaign.record(first)
+    campaign.record(first.assign(**second))
+    assert len(campaign.measurements()) == 12
+
+
 def test_a_file_is_on_a_plate_or_imported_but_not_both(planned, readings):
     table = readings(planned.plate()).assign(community=planned.plate().layout.names)
     planned.record(table, imported=True)

@@ -91,3 +91,8 @@ def test_the_command(cli, table):
 )
 def test_the_command_refuses(cli, table, words, message):
     assert message in cli("best", table, "--solver", "gp", *words, code=2).err
+
+
+def test_no_smaller_community_is_offered_while_the_thresholds_are_out_of_reach(world):
+    found = best(Planner(world.pool, world.known(), Goal(maximize="acid", at_least={"acid": 1e6})))
+    assert found.smallest["community"].item() == found.top["community"][0]
