@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import designer
 from designer.parallel import parallel_map, use_workers
@@ -15,10 +15,10 @@ from designer.parallel import parallel_map, use_workers
 @pytest.mark.parametrize(("workers", "threads"), [(1, False), (2, False), (2, True)])
 def test_results_are_in_order_with_one_blas_thread(workers, threads):
     def task(seed):
-        blas = {library["num_threads"] for library in threadpool_info()}
+        blas = {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
         return np.random.default_rng(seed).random(), blas, list(parallel_map(lambda _: os.getpid(), range(2), ""))
 
-    with use_workers(workers):
+    with threadpool_limits(2), use_workers(workers):
         values, blas, inner = zip(*parallel_map(task, range(6), "Testing", threads=threads), strict=True)
     assert list(values) == [np.random.default_rng(seed).random() for seed in range(6)]
     assert set().union(*blas) == {1}
