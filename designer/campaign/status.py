@@ -11,6 +11,7 @@ from designer.campaign.passages import settling
 from designer.campaign.state import State
 from designer.campaign.study import Study
 from designer.data.arrays import distinct
+from designer.data.measurements import listed_wells
 from designer.errors import counted, listed, unless_it_fails
 from designer.landscape.readable import Readable, Section, table_of
 from designer.landscape.scores import verdicts
@@ -55,7 +56,7 @@ class Status(Readable):
         reasons = Counter(well["reason"] for well in self.excluded)
         excluded = [
             f"Excluded {reason}: {counted(wells, 'well')} "
-            f"({listed((well['well'] for well in self.excluded if well['reason'] == reason), 4)})."
+            f"({listed_wells([well['well'] for well in self.excluded if well['reason'] == reason])})."
             for reason, wells in reasons.items()
         ]
         return [

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from designer.campaign.state import State
-from designer.data.measurements import Measurements
+from designer.data.measurements import Measurements, listed_wells
 from designer.data.scaling import Scaling, scale_wells
 from designer.data.wells import Wells
-from designer.errors import InputError, counted, listed, notify
+from designer.errors import InputError, counted, notify
 from designer.files.columns import Columns
 from designer.files.measurements import read_measurements
 from designer.files.tables import TableLike, table_name
@@ -68,14 +68,14 @@ class Study:
             for sentence in self.left_out:
                 notify(sentence)
             if marked := self.measurements.origins[self.measurements.excluded].tolist():
-                notify(f"Marked as excluded: {_places(marked)}.")
+                notify(f"Marked as excluded: {listed_wells(marked)}.")
         return self.scaled
 
     @property
     def left_out(self) -> list[str]:
         """A sentence for each reason that wells have no composition."""
         return [
-            f"The abundances of {counted(len(origins), 'well')} are left out, as {reason}: {_places(origins)}."
+            f"The abundances of {counted(len(origins), 'well')} are left out, as {reason}: {listed_wells(origins)}."
             for reason, origins in self.scaled.left_out.items()
         ]
 
@@ -124,15 +124,6 @@ class Study:
         from designer.landscape.evaluate import evaluate
 
         return evaluate(self.wells, self.model, seed=self.seed, **options)
-
-
-def _places(origins: list[str]) -> str:
-    """List ``file, row 3`` and ``file, row 9`` as ``file, row 3, row 9``."""
-    split = [origin.rpartition(", ") for origin in origins]
-    before = [""] + [place for place, _, _ in split]
-    return listed(
-        part if place == last else f"{place}, {part}" for (place, _, part), last in zip(split, before, strict=False)
-    )
 
 
 def load(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from designer.data.arrays import Bools, Floats, Ints
 from designer.data.pool import Pool
+from designer.errors import listed
 
 Texts: TypeAlias = NDArray[np.object_]
 YES = frozenset({"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "wahr"})
@@ -104,3 +105,12 @@ class Measurements:
             functions={name: values[keep] for name, values in self.functions.items()},
             metadata={name: values[keep] for name, values in self.metadata.items()},
         )
+
+
+def listed_wells(origins: list[str]) -> str:
+    """List the origins ``file, row 3`` and ``file, row 9`` as ``file, row 3, row 9``."""
+    split = [origin.rpartition(", ") for origin in origins]
+    before = [""] + [place for place, _, _ in split]
+    return listed(
+        part if place == last else f"{place}, {part}" for (place, _, part), last in zip(split, before, strict=False)
+    )

@@ -62,7 +62,10 @@ def shifted(wells: Wells, shifts: list[Shift], *, undo: bool = False) -> Wells:
     for shift in shifts:
         effects, sign = np.array([shift.effects.get(name, 0) for name in names])[batch], -1 if undo else 1
         if shift.form == "offset":
-            values[:, shift.response] += sign * effects
+            # An amount that was never negative has a floor: no correction takes it below, or makes none into some.
+            given = values[:, shift.response]
+            moved = given + sign * effects
+            values[:, shift.response] = moved if (given < 0).any() else np.maximum(moved, 0) * (given != 0)
         elif shift.form == "gain":
             values[:, shift.response] *= np.maximum(1 + effects, _LEAST_GAIN) ** sign
         else:

@@ -239,4 +239,6 @@ def _notes(aim: FittedAim, leaders: Bools, top: pd.DataFrame, search: _Search) -
         notes.append(f"The best is richer than any measured community ({richest} strains), so it is an extrapolation.")
     if not top["measured"].iloc[0]:
         notes.append("The highest of many predictions tends to be too high: measure these before relying on them.")
+    if aim.landscape.shifts:
+        notes.append("Measured values are means of replicates, corrected for their rounds and plates.")
     return notes + aim.landscape.notes

@@ -7,7 +7,7 @@ from designer.data.arrays import distinct
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import fit
 from designer.landscape.replicates import combine
-from designer.landscape.shifts import find_shifts
+from designer.landscape.shifts import Shift, find_shifts, shifted
 
 
 def test_weights_grow_with_replicates_and_fall_with_their_scatter(wells_of):
@@ -88,3 +88,10 @@ def test_a_weak_inoculum_is_removed_from_the_fractions(communities_of, amounts_o
     effects = find_shifts(wells)[0].effects
     assert effects["round 3"] - effects["round 1"] == pytest.approx(np.log(0.3), rel=0.2)
     np.testing.assert_allclose(np.nansum(combine(wells).values, axis=1), 1)
+
+
+def test_an_offset_keeps_an_amount_at_its_floor(communities_of, wells_of):
+    wells = wells_of(communities_of(3, 4), y=[0, 1, 5])
+    for effect, expected in ((2.0, [0, 0, 3]), (-2.0, [0, 3, 7])):
+        shift = Shift(0, "offset", {"the wells without a round": effect})
+        assert shifted(wells, [shift], undo=True).values[:, 0].tolist() == expected
