@@ -1,5 +1,7 @@
 """The three solvers on every kind of table."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
@@ -9,6 +11,7 @@ from designer.errors import InputError
 from designer.landscape.choice import ModelChoice
 from designer.landscape.fit import fit
 from designer.parallel import use_workers
+from designer.plugin import create
 
 QUICK = ModelChoice(options={"members": 4})
 
@@ -142,7 +145,9 @@ def taylor_columns(basis, strains, communities, terms):
 
 
 def test_a_basis_without_a_kernel_is_refused_by_gp_alone(world, wells_of, monkeypatch):
-    monkeypatch.delattr("designer_sparse.bases.Walsh.levels")
+    walsh = create("basis", "walsh")
+    plain = SimpleNamespace(terms=walsh.terms, columns=walsh.columns)
+    monkeypatch.setattr("designer_sparse.bases.Walsh", lambda _: plain)
     with pytest.raises(InputError, match=r"'gp' cannot use the basis 'walsh'"):
         ModelChoice(solver="gp").create()
     monkeypatch.setattr("designer_sparse.bases.Walsh.columns", taylor_columns)
