@@ -1,5 +1,6 @@
 """The three solvers on every kind of table."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -150,7 +151,7 @@ def test_a_basis_without_a_kernel_is_refused_by_gp_alone(world, wells_of, monkey
     monkeypatch.setattr("designer_sparse.bases.Walsh", lambda _: plain)
     with pytest.raises(InputError, match=r"'gp' cannot use the basis 'walsh'"):
         ModelChoice(solver="gp").create()
-    monkeypatch.setattr("designer_sparse.bases.Walsh.columns", taylor_columns)
+    plain.columns = partial(taylor_columns, None)
     values = world[0] @ np.arange(8)
     landscape = fit(wells_of(world[0][:40], y=values[:40]), QUICK)
     assert unexplained(landscape.predict(world[0])[:, 0], values) < 0.05
