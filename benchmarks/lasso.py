@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.common import parser, print_table, seconds
 from designer.data.arrays import Bools, Floats, Ints, Term, numbered_communities
 from designer.data.products import numbered_term
-from designer.parallel import parallel_map
+from designer.parallel import one_blas_thread, parallel_map
 from designer.plugin import OneResponse, create
 from designer_sparse.search import THOROUGH, Search
 from designer_sparse.working_set import WorkingSet
@@ -194,11 +194,9 @@ def agreement(task: tuple[Path, str]) -> Row:
 
 def main() -> None:
     """Print the three tables."""
-    from threadpoolctl import threadpool_limits
-
     data = parser(__doc__).parse_args().data
     strains = {f"pool{pool} s{strain}": one_strain(data, pool, strain) for pool, strain in ((0, 0), (1, 1), (2, 2))}
-    with threadpool_limits(1):
+    with one_blas_thread():
         print_table("A path of 50 lambdas, one core", map(against_celer, strains, strains.values()))
         print_table("One lambda, one core", against_sporco(strains["pool0 s0"]))
     found = parallel_map(agreement, [(data / "landscapes", dataset) for dataset in DATASETS], "Datasets")

@@ -74,17 +74,18 @@ def parallel_map(
         workers.count or -1, prefer="threads" if threads and not workers.cluster else None, return_as="generator"
     )
     # Threads share one BLAS setting: without this, the first task to end would lift the limit for the rest.
-    with _one_blas_thread():
+    with one_blas_thread():
         yield from track(run(delayed(_alone)(function, task) for task in tasks), description, len(tasks))
 
 
 def _alone(function: Callable[[_Item], _Result], item: _Item) -> _Result:
-    with use_workers(1), show_progress(None), _one_blas_thread():
+    with use_workers(1), show_progress(None), one_blas_thread():
         return function(item)
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, since its rounding depends on their number, and a choice can turn on that."""
     with _blas().limit(limits=1):
         yield
 

@@ -17,6 +17,7 @@ from designer.landscape.cache import FitCache
 from designer.landscape.choice import ModelChoice
 from designer.landscape.replicates import combine
 from designer.landscape.shifts import Shift, describe_shifts, find_shifts
+from designer.parallel import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,12 @@ class Landscape:
     shifts: list[Shift] = field(default_factory=list)
     cache: FitCache = field(default_factory=FitCache)
 
+    @one_blas_thread()
     def predict(self, communities: Bools) -> Floats:
         """Return the expected responses, under the conditions of the average well."""
         return self._checked(self.model.predict(communities), communities)
 
+    @one_blas_thread()
     def band(self, communities: Bools, predicted: Floats | None = None) -> tuple[Floats, Floats]:
         """Return the ends of the 90% band for a new measurement; ``predicted`` saves predicting again."""
         predicted = self.predict(communities) if predicted is None else predicted
@@ -47,6 +50,7 @@ class Landscape:
         low = np.maximum(predicted - half, lowest)
         return self._in_range(low, communities), self._in_range(predicted + half, communities)
 
+    @one_blas_thread()
     def draws(self, communities: Bools, count: int, seed: int) -> Floats:
         """Return (count, communities, responses) plausible landscapes; draw k is the same for any communities."""
         if isinstance(self.model, HasDraws):
@@ -119,6 +123,7 @@ class Landscape:
         return np.asarray(np.minimum(clipped, np.where(is_abundance & self.data.fractions, 1, np.inf), out=clipped))
 
 
+@one_blas_thread()
 def fit(wells: Wells, choice: ModelChoice, seed: int = 0, cache: Path | None = None) -> Landscape:
     """Correct for rounds and plates, combine replicates, and fit; or restore that fit from the folder ``cache``."""
     solver, basis = choice.create()

@@ -15,6 +15,7 @@ from designer.data.pool import Pool
 from designer.data.settings import Settings
 from designer.errors import InputError, PluginError, counted, listed, notify
 from designer.landscape.fit import Landscape
+from designer.parallel import one_blas_thread
 from designer.planning.beliefs import FittedAim, ScaledFit, predicted_columns
 from designer.planning.candidates import FOR_A_PLATE, OpenCommunities
 from designer.planning.constraints import Constraints
@@ -102,6 +103,7 @@ class Planner:
         """The communities that the constraints and the goal allow."""
         return Space(self.constraints.rules(self.pool, self.goal))
 
+    @one_blas_thread()
     def choose(self, count: int, rng: np.random.Generator) -> Selection:
         """Choose ``count`` untried communities, or all that remain when those are fewer."""
         situation, untried, choice = self.prepare(count, rng)

@@ -9,6 +9,7 @@ from designer.contracts.registry import create
 from designer.contracts.strategies import RatesPlates, Strategy
 from designer.data.arrays import Bools, Floats, distinct
 from designer.errors import InputError
+from designer.parallel import one_blas_thread
 from designer.planning.candidates import OpenCommunities
 from designer.planning.choose import Planner, Selection
 from designer.planning.space import Seen, Space
@@ -66,6 +67,7 @@ class _Design:
         return [_Design(np.where(here, mix, self.mixes), self.n_rows, self.in_rows) for mix in mixes]
 
 
+@one_blas_thread()
 def choose_grid(planner: Planner, rows: int, columns: int, rng: np.random.Generator) -> Grid:
     """Design row and column mixes for the planner's goal, with every well inside its constraints.
 

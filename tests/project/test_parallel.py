@@ -10,12 +10,17 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import designer
 from designer.parallel import parallel_map, use_workers
+from designer.planning.candidates import OpenCommunities
+
+
+def blas_threads():
+    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
 
 
 @pytest.mark.parametrize(("workers", "threads"), [(1, False), (2, False), (2, True)])
 def test_results_are_in_order_with_one_blas_thread(workers, threads):
     def task(seed):
-        blas = {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+        blas = blas_threads()
         return np.random.default_rng(seed).random(), blas, list(parallel_map(lambda _: os.getpid(), range(2), ""))
 
     with threadpool_limits(2), use_workers(workers):
@@ -23,6 +28,19 @@ def test_results_are_in_order_with_one_blas_thread(workers, threads):
     assert list(values) == [np.random.default_rng(seed).random() for seed in range(6)]
     assert set().union(*blas) == {1}
     assert all(first == second for first, second in inner)
+
+
+def test_a_plate_is_chosen_with_one_blas_thread_whatever_the_callers(tmp_path, monkeypatch):
+    seen, sample = set(), OpenCommunities.sample
+
+    def watched(*arguments, **keywords):
+        seen.update(blas_threads())
+        return sample(*arguments, **keywords)
+
+    monkeypatch.setattr(OpenCommunities, "sample", watched)
+    with threadpool_limits(2):
+        designer.Campaign.create(tmp_path / "gut", [f"s{number}" for number in range(20)]).propose(new=4)
+        assert (seen, max(blas_threads())) == ({1}, 2)
 
 
 @pytest.fixture(scope="module")
