@@ -36,6 +36,7 @@ def simulate(
     dose: float = 0.0,
     differ: float = 0.0,
     overdispersion: float = 0.1,
+    deeper: int = 1,
 ) -> Simulated:
     """Draw negative binomial reads from an ARIMA(1, d, 1) on log shares, written apart from the model that fits it.
 
@@ -52,7 +53,7 @@ def simulate(
     last = before = level = level + rng.normal(0, differ, (subjects, taxa))
     residual, drawn, doses = np.zeros_like(last), [], rng.integers(0, 2, (times, subjects))
     for time in range(times):
-        depth = rng.integers(20_000, 60_000, (subjects, 1)) * 100**d
+        depth = rng.integers(20_000, 60_000, (subjects, 1)) * 100**d * deeper
         eta = (last + (last - before) @ phi.T if d else level + (last - level) @ phi.T) + theta * residual
         eta[:, 0] += dose * doses[time]
         mean: Floats = depth * np.exp(np.minimum(eta, 0))

@@ -78,7 +78,8 @@ def write_inputs(folder: Path, size: Size) -> None:
     grid = [["", *range(1, values.shape[1] + 1)], *([row, *cells] for row, cells in zip(rows, values, strict=True))]
     (folder / "grid.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in grid))
     if size.taxa:
-        series = series_simulated.simulate(0, subjects=6, times=10, taxa=size.taxa, links=size.taxa)
+        # Deep enough that every taxon passes the filter on reads, and is fitted.
+        series = series_simulated.simulate(0, 6, 10, size.taxa, links=size.taxa, deeper=size.taxa // 20)
         series.counts.to_csv(folder / "counts.tsv", sep="\t")
         series.samples.to_csv(folder / "samples.tsv", sep="\t", index=False)
 
@@ -162,7 +163,8 @@ def main() -> None:
         print_table("Start-up", [{"Command": "designer --help", "Seconds": start_up}])
     for name in given.sizes:
         size = SIZES[name]
-        title = f"{name}: {size.strains} strains, {size.wells:,} wells, {size.plate}-well plate, {size.taxa:,} taxa"
+        title = f"{name}: {size.strains} strains, {size.wells:,} wells, {size.plate}-well plate"
+        title += f", {size.taxa:,} taxa" if size.taxa else ""
         print_table(title, timings(size, given.only, cold=name == "small"))
     for peer in ("lasso", "simulators") if given.peers else ():
         subprocess.run([sys.executable, "-m", f"benchmarks.{peer}", given.data], check=True)
