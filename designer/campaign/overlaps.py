@@ -112,7 +112,7 @@ def is_repeated(wells: Measurements, name: str, event: Recorded, other: Measurem
     # Even precise values agree now and then, but not in most of the communities that two experiments share.
     shared = len({key[0] for key in mine} & {key[0] for key in theirs})
     is_copy = len(telling) >= max(min(_FEWEST_COPIED, shared), 1) and len(mine & theirs) > shared / 2
-    if is_copy or (theirs.total() >= _FEWEST_COPIED and (theirs <= mine or mine <= theirs)):
+    if is_copy or (min(mine.total(), theirs.total()) >= _FEWEST_COPIED and (theirs <= mine or mine <= theirs)):
         rows = [origin.rpartition(", ")[2] for origin, key in zip(wells.origins, keys, strict=True) if key in theirs]
         raise InputError(
             f"{name} repeats {counted(len(rows), 'row')} of file {event.file} ({event.name}), which would count twice: "

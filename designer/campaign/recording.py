@@ -11,6 +11,7 @@ from designer.campaign.merging import Readings
 from designer.campaign.overlaps import adds_something, is_repeated, refuse_copy, row_keys
 from designer.campaign.state import Change, State
 from designer.campaign.storing import store
+from designer.data.arrays import is_among
 from designer.data.measurements import Measurements
 from designer.errors import InputError, listed, notify
 from designer.files.measurements import read_measurements
@@ -69,13 +70,15 @@ def _record_plate(state: State, source: TableLike, plate: int | None, options: R
     """Store a plate's readings. Without ``plate``, it is the only one that the file can belong to."""
     name = table_name(source)
     number = only_plate(state, source, options, update) if plate is None else state.plate(plate).number
-    files = read_as_plate(state, source, number, options, update)
+    layout, files = state.plates[number].layout, read_as_plate(state, source, number, options, update)
     fresh = [file for file in files if adds_something(state, number, file, name)]
     for file in fresh:
         refuse_copy(state, number, file, name)
         _report_shadowed(state, number, file, name)
+        # References and re-tests may honestly agree with imported wells; untried communities cannot be among them.
+        untried = file.wells.rows(is_among(file.wells.communities, layout.communities[layout.having("new")]))
         for event, imported in state.readings(None):
-            if is_repeated(file.wells, name, event, imported.wells):
+            if is_repeated(untried, name, event, imported.wells):
                 raise InputError(
                     f"{name} was imported as file {event.file}. To move it here, add --replaces {event.file}."
                 )

@@ -1,5 +1,8 @@
 """Readings land on the right plate, once, and are never overwritten."""
 
+from itertools import combinations
+from zlib import crc32
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -276,3 +279,15 @@ def test_amending_from_the_command_line(cli, planned, readings, tmp_path):
     assert pd.read_csv("all.csv").excluded.notna().sum() == 1
     cli("withdraw", "gut", "two.csv", "--reason", "test")
     assert [plate["state"] for plate in cli("status", "gut", "--json").json["plates"]] == ["cancelled", "pending"]
+
+
+@pytest.mark.parametrize("new", [None, 0])
+def test_a_noiseless_replay_may_repeat_imported_values(start, new):
+    def replay(communities):
+        return pd.DataFrame({"community": communities, "butyrate": [crc32(name.encode()) / 7 for name in communities]})
+
+    campaign = start()
+    campaign.record(replay(["+".join(pair) for pair in combinations("ABCDEFGH", 2)]))
+    for _ in range(2):
+        (plate,) = campaign.propose(new=new)
+        assert campaign.record(replay([name for name in plate.layout.names if name]), plate.number).wells == 92
