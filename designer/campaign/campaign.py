@@ -145,8 +145,7 @@ class Campaign:
             )
             if arrival.change.events:
                 _commit(state, arrival.change)
-            after = State.read(self.folder)
-        return receipt(Study.of(after), after, arrival)
+            return receipt(state.extended(*arrival.change.events), arrival)
 
     def ask(self, count: int = 96, **request: Any) -> "pd.DataFrame":
         """Return ``count`` untried communities to test, without controls: the first half of a loop with `tell`."""

@@ -63,7 +63,7 @@ def match_functions(state: State, wells: Measurements, source: str) -> Measureme
                 f"{source} has {name}, {name}_low and {name}_high, as predictions do. Record what was measured; "
                 "if this is, leave the last two out with --ignore."
             )
-    known = [*state.measurements.functions]
+    known = state.functions
     known += [name for name in state.settings.goal.responses if name not in state.pool and name not in known]
     spelling = {name.casefold(): name for name in reversed(known)}
     functions = {spelling.get(name.casefold(), name): values for name, values in wells.functions.items()}

@@ -49,19 +49,19 @@ def adds_something(state: State, plate: int, file: Readings, name: str) -> bool:
     return bool(clashes or remarks or cells.keys() - had.keys())
 
 
-def _beside(state: State, plate: int, file: Readings) -> Iterator[tuple[Recorded, list[tuple[float, float]]]]:
-    """Yield each file of another plate, with its and the new file's values for the wells and columns they share."""
-    cells = file.cells()
-    uses = Counter(cells.values())
+def _other_plates(state: State, plate: int) -> Iterator[tuple[Recorded, dict[tuple[str, str], float]]]:
+    """Yield each file of every other plate, with its values by well and column."""
     for number in state.plates.keys() - {plate}:
         for event, other in state.readings(number):
-            had = other.cells()
-            yield event, [(value, had[key]) for key, value in cells.items() if key in had and uses[value] == 1]
+            yield event, other.cells()
 
 
 def refuse_copy(state: State, plate: int, file: Readings, name: str) -> None:
     """Refuse values that another plate has in the same wells: the wrong file was picked."""
-    for event, pairs in _beside(state, plate, file):
+    cells = file.cells()
+    uses = Counter(cells.values())
+    for event, had in _other_plates(state, plate):
+        pairs = [(value, had[key]) for key, value in cells.items() if key in had and uses[value] == 1]
         if sum(_same(*pair) for pair in pairs) >= max(_FEWEST_COPIED, len(pairs) / 2):
             raise InputError(
                 f"{name} has the same values in the same wells as file {event.file} ({event.name}) of plate "
@@ -73,13 +73,11 @@ def refuse_copy(state: State, plate: int, file: Readings, name: str) -> None:
 def echoes_a_plate(state: State, plate: int, file: Readings) -> bool:
     """Say whether a column follows another plate's well by well, as that plate's readings in other units would."""
     cells = file.cells()
-    for number in state.plates.keys() - {plate}:
-        for _, other in state.readings(number):
-            had = other.cells()
-            for column in {column for _, column in cells}:
-                pairs = np.array([(value, had[key]) for key, value in cells.items() if key[1] == column and key in had])
-                if len(pairs) >= _FEWEST_COPIED and np.ptp(pairs, axis=0).all() and np.corrcoef(pairs.T)[0, 1] > _ALIKE:
-                    return True
+    for _, had in _other_plates(state, plate):
+        for column in {column for _, column in cells}:
+            pairs = np.array([(value, had[key]) for key, value in cells.items() if key[1] == column and key in had])
+            if len(pairs) >= _FEWEST_COPIED and np.ptp(pairs, axis=0).all() and np.corrcoef(pairs.T)[0, 1] > _ALIKE:
+                return True
     return False
 
 

@@ -39,7 +39,7 @@ class Receipt(Readable):
         ]
 
 
-def receipt(study: Study, state: State, arrival: Arrival) -> Receipt:
+def receipt(state: State, arrival: Arrival) -> Receipt:
     """Describe an arrival, given the campaign as it is afterwards."""
     wells, plate = arrival.wells, arrival.plate
     responses = ["abundances", *wells.functions] if wells.has_abundances else list(wells.functions)
@@ -56,7 +56,7 @@ def receipt(study: Study, state: State, arrival: Arrival) -> Receipt:
     made = Receipt(stored[0], plate, len(wells), responses, corrections, findings)
     if plate is None:
         return made
-    predictions = unless_it_fails(lambda: fared(study, state, plate))
+    predictions = unless_it_fails(lambda: fared(Study.of(state), state, plate))
     return replace(made, settling=settling(state, plate), predictions=predictions or [])
 
 

@@ -46,14 +46,16 @@ def record(
         old = next(event for event in state.history.in_use if event.file == withdrawal.file)
         if not imported and plate is None:
             imported, plate = old.plate is None, old.plate
-        state, events = replace(state, history=state.history.extended(withdrawal)), [withdrawal]
+        state, events = state.extended(withdrawal), [withdrawal]
     if imported or (plate is None and not state.plates):
         arrival = import_wells(
             state, source, read_measurements(source, options.columns, state.pool).measurements, options
         )
     else:
         arrival = _record_plate(state, source, plate, options, update)
-    events += [*arrival.change.events, *(_carried_over(before, old, arrival) if events else ())]
+    events += arrival.change.events
+    if replaces is not None:
+        events += _carried_over(before, old, arrival)
     return replace(arrival, change=Change(arrival.change.files, tuple(events)))
 
 

@@ -40,6 +40,7 @@ class State:
     folder: Path
     settings: CampaignSettings
     history: History
+    _read: dict[str, Readings] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def read(cls, folder: Path) -> "State":
@@ -48,6 +49,10 @@ class State:
         if not (folder / SETTINGS).is_file():
             raise InputError(f"{folder} is not a campaign: it has no {SETTINGS}. Check the path, or use designer init.")
         return cls(folder, read_record(folder / SETTINGS, CampaignSettings), read_record(folder / HISTORY, History))
+
+    def extended(self, *events: Event) -> "State":
+        """Return the campaign after more events. Stored tables never change, so none is read again."""
+        return replace(self, history=self.history.extended(*events))
 
     @property
     def pool(self) -> Pool:
@@ -83,10 +88,6 @@ class State:
         """Return the files in use for a plate, or with None the imported ones."""
         return [(event, self._stored(event)) for event in self.history.in_use if event.plate == plate]
 
-    @cached_property
-    def _read(self) -> dict[str, Readings]:
-        return {}
-
     def _stored(self, event: Recorded) -> Readings:
         if event.table not in self._read:
             try:
@@ -109,10 +110,19 @@ class State:
         return replace(wells, metadata={**wells.metadata, "well": np.array(names, dtype=object)})
 
     @cached_property
-    def _checked(self) -> tuple[Measurements, list[Finding]]:
+    def _joined(self) -> Measurements:
         parts = [_labelled(file.wells, event.file) for event, file in self.readings(None)]
         parts += [self._merged(plate) for plate in self.plates.values()]
-        return apply_exclusions(Measurements.joined(self.pool, parts), self.history.of(Judged), self.settings)
+        return Measurements.joined(self.pool, parts)
+
+    @cached_property
+    def _checked(self) -> tuple[Measurements, list[Finding]]:
+        return apply_exclusions(self._joined, self.history.of(Judged), self.settings)
+
+    @property
+    def functions(self) -> list[str]:
+        """The functions that have been recorded; naming them runs no quality check."""
+        return list(self._joined.functions)
 
     def _merged(self, plate: Plate) -> Measurements:
         layout, recorded = plate.layout, self.readings(plate.number)
